@@ -1,0 +1,1 @@
+"""Turns a file of detector pulses into a verified FPGA classifier."""

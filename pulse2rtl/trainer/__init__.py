@@ -1,0 +1,1 @@
+"""Estimators, figures of merit, and quantisation of a fitted model to a design."""
