@@ -1,0 +1,1 @@
+"""Reading pulse files, and synthetic detectors."""
