@@ -1,0 +1,97 @@
+"""Integer dot products of the window."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from pulse2rtl.design.ranges import Range
+from pulse2rtl.design.window import Window
+from pulse2rtl.errors import InputError
+
+# Pulses are converted to floats in blocks that stay in the processor's cache.
+BLOCK_SAMPLES = 1 << 16
+
+
+@dataclass(frozen=True)
+class Row:
+    """(weights . samples + offset) >> shift, saturated to `bits` signed bits if given.
+
+    The shift rounds down; a row that rounds to nearest holds the half in its offset.
+    """
+
+    weights: tuple[int, ...]
+    offset: int = 0
+    shift: int = 0
+    bits: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.shift < 0:
+            raise InputError(f"a row's shift cannot be negative: {self.shift}")
+        if self.bits is not None and self.bits < 2:
+            raise InputError(f"a saturating row needs at least 2 bits, not {self.bits}")
+
+    def sum_range(self, window: Window) -> Range:
+        """Exact, and it covers every partial sum, since a sample may be zero."""
+        positive = sum(weight for weight in self.weights if weight > 0)
+        negative = sum(self.weights) - positive
+        return window.range * positive + window.range * negative + self.offset
+
+    def output_range(self, window: Window) -> Range:
+        shifted = self.sum_range(window) >> self.shift
+        return shifted if self.bits is None else shifted.clipped(Range.of_bits(self.bits))
+
+    def saturates(self, window: Window) -> bool:
+        return self.output_range(window) != self.sum_range(window) >> self.shift
+
+
+@dataclass(frozen=True)
+class Projection:
+    window: Window
+    rows: tuple[Row, ...]
+
+    def __post_init__(self) -> None:
+        if not self.rows:
+            raise InputError("a projection needs at least one row")
+        for row in self.rows:
+            if len(row.weights) != self.window.samples:
+                raise InputError(f"a row has {len(row.weights)} weights for {self.window.samples} samples")
+
+    @cached_property
+    def ranges(self) -> tuple[Range, ...]:
+        return tuple(row.output_range(self.window) for row in self.rows)
+
+    @cached_property
+    def _reach(self) -> int:
+        """A bound on any sum of products, in whatever order they are added."""
+        return max(sum(map(abs, row.weights)) for row in self.rows) * self.window.range.magnitude
+
+    @cached_property
+    def _matrix(self) -> np.ndarray:
+        # Floats hold integers exactly up to their mantissa, and only floats get BLAS.
+        dtype = np.float32 if self._reach < 1 << 24 else np.float64 if self._reach < 1 << 53 else object
+        return np.array([row.weights for row in self.rows], dtype=dtype).T.copy()
+
+    def _dot_products(self, pulses: np.ndarray) -> np.ndarray:
+        matrix = self._matrix
+        if matrix.dtype == object:
+            return pulses.astype(np.int64).astype(object) @ matrix
+        dots = np.empty((len(pulses), len(self.rows)), matrix.dtype)
+        step = max(BLOCK_SAMPLES // self.window.samples, 1)
+        for start in range(0, len(pulses), step):
+            block = slice(start, start + step)
+            np.matmul(pulses[block].astype(matrix.dtype), matrix, out=dots[block])
+        return dots.astype(np.int64)
+
+    def evaluate(self, pulses: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
+        """Each row's output for checked pulses, and whether any row saturated."""
+        outputs = []
+        saturated = np.zeros(len(pulses), bool)
+        for row, limits, dots in zip(self.rows, self.ranges, self._dot_products(pulses).T, strict=True):
+            reach = self._reach + abs(row.offset)
+            output = (dots.astype(Range(-reach, reach).dtype) + row.offset) >> row.shift
+            if row.bits is not None:
+                saturated |= (output < limits.low) | (output > limits.high)
+                output = output.clip(limits.low, limits.high)
+            outputs.append(output.astype(limits.dtype, copy=False))
+        return outputs, saturated

@@ -1,0 +1,52 @@
+"""The samples that a design takes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pulse2rtl.design.ranges import Range
+from pulse2rtl.errors import InputError
+
+MAX_SAMPLE_BITS = 32
+
+
+@dataclass(frozen=True)
+class Window:
+    samples: int
+    bits: int
+    signed: bool = False
+
+    def __post_init__(self) -> None:
+        if self.samples < 1:
+            raise InputError(f"a window needs at least one sample, not {self.samples}")
+        if not 1 <= self.bits <= MAX_SAMPLE_BITS:
+            raise InputError(f"a sample has 1 to {MAX_SAMPLE_BITS} bits, not {self.bits}")
+
+    @property
+    def range(self) -> Range:
+        return Range.of_bits(self.bits, signed=self.signed)
+
+    def __str__(self) -> str:
+        return f"{self.samples} {'signed' if self.signed else 'unsigned'} {self.bits}-bit samples"
+
+    def checked(self, pulses: ArrayLike) -> np.ndarray:
+        """Return `pulses` as an array, refusing anything that the ADC could not have produced."""
+        array = np.asarray(pulses)
+        if array.ndim != 2 or array.shape[1] != self.samples:
+            raise InputError(f"expected an array of pulses x {self.samples} samples, not {array.shape}")
+        if array.dtype.kind not in "iuf":
+            raise InputError(f"samples must be numbers, not {array.dtype}")
+        if array.dtype.kind == "f":
+            _refuse_any(array, array != np.rint(array), "is not a whole number of ADC counts")
+        low, high = self.range.low, self.range.high
+        if array.size and (array.min().item() < low or array.max().item() > high):
+            cause = f"is outside {low} to {high}, the range of {self}"
+            _refuse_any(array, (array < low) | (array > high), cause)
+        return array
+
+
+def _refuse_any(array: np.ndarray, wrong: np.ndarray, cause: str) -> None:
+    if wrong.any():
+        pulse, sample = np.unravel_index(wrong.argmax(), wrong.shape)
+        raise InputError(f"pulse {pulse}, sample {sample} (counting from 0): {array[pulse, sample]} {cause}")
