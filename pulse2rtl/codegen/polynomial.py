@@ -1,0 +1,185 @@
+"""The hardware of a polynomial decision: programs for its scheduled units, then the vote."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from pulse2rtl.codegen.holding import Holder, Load
+from pulse2rtl.codegen.projection import output_signals
+from pulse2rtl.codegen.schedule import UNIT_LATENCY, Schedule, Unit, schedule
+from pulse2rtl.codegen.verilog import Signal, Table, index_bits, literal, render
+from pulse2rtl.design import Design, Range, Sum
+
+# With three or more classes: count votes, compare the classes, encode the winner.
+VOTE_STAGES = {"pairwise": 3, "highest": 2}
+
+
+@dataclass(frozen=True)
+class _Input:
+    """A unit's operand register, and the signals that it is loaded from; None is the program's constant."""
+
+    register: Signal
+    sources: list[Signal | None]
+    constant: Signal | None
+
+    @property
+    def select(self) -> Signal | None:
+        if len(self.sources) == 1:
+            return None
+        return Signal(f"{self.register.name}_select", index_bits(len(self.sources)), signed=False)
+
+    @property
+    def choices(self) -> list[Signal]:
+        return [choice for source in self.sources if (choice := source or self.constant)]
+
+
+@dataclass(frozen=True)
+class _UnitHardware:
+    name: str
+    start: int
+    step: Signal
+    program: Table
+    fields: list[Signal]
+    variable: _Input
+    operand: _Input
+    base: _Input
+    accumulator: Signal
+    results: list[Load]
+
+    @property
+    def product(self) -> Signal:
+        return Signal(f"{self.name}_product", self.accumulator.bits)
+
+
+class PolynomialHardware:
+    def __init__(self, design: Design, *, interval: int, max_cycles: int | None) -> None:
+        self.design = design
+        self.polynomial = design.decision
+        self.inputs = output_signals(design.projection)
+        self.interval = interval
+        binary = self.polynomial.class_count == 2 and self.polynomial.rule == "pairwise"
+        self.vote_stages = 0 if binary else VOTE_STAGES[self.polynomial.rule]
+        limit = None if max_cycles is None else max_cycles - self.vote_stages
+        self.schedule: Schedule = schedule(
+            self.polynomial, inputs=len(self.inputs), interval=interval, max_cycles=limit
+        )
+        self.ranges = self.polynomial.value_ranges(design.projection.ranges)
+        self.signals = dict(enumerate(self.inputs))
+        for slot in (slot for unit in self.schedule.units for slot in unit.slots if slot):
+            if slot.yields == slot.value:
+                self.signals[slot.value] = Signal(f"sum{slot.value}", self.ranges[slot.value].signed_bits)
+            elif slot.yields is not None:
+                bits = self._sum(slot.value).accumulator_range(self.ranges).signed_bits
+                self.signals[slot.yields] = Signal(f"sum{slot.value}_part{slot.yields}", bits)
+
+    @property
+    def latency(self) -> int:
+        return self.schedule.cycles + self.vote_stages
+
+    @property
+    def multipliers(self) -> int:
+        return len(self.schedule.units)
+
+    def _sum(self, value: int) -> Sum:
+        return self.polynomial.sums[value - len(self.inputs)]
+
+    def modules(self, name: str) -> dict[str, str]:
+        holder = Holder(self.interval)
+
+        def read(value: int, cycle: int) -> Signal:
+            return holder.read(self.signals[value], ready=self.schedule.ready[value], cycle=cycle)
+
+        units = [self._unit(f"unit{index}", unit, read) for index, unit in enumerate(self.schedule.units)]
+        scores = dict(zip(self.polynomial.score_names, self.polynomial.scores, strict=True))
+        text = render(
+            "polynomial.v",
+            name=name,
+            polynomial=self.polynomial,
+            fields=self.design.fields,
+            inputs=self.inputs,
+            units=units,
+            latency=self.latency,
+            vote_stages=self.vote_stages,
+            vote_bits=index_bits(self.polynomial.class_count),
+            voting_scores=[read(value, self.schedule.cycles) for value in scores.values()],
+            final_scores={field: read(value, self.latency) for field, value in scores.items()},
+            saturated=holder.read(Signal("z_saturated", 1, signed=False), ready=0, cycle=self.latency),
+            copies=holder.copies.values(),
+        )
+        return {"decision": text}
+
+    def _unit(self, name: str, unit: Unit, read: Callable[[int, int], Signal]) -> _UnitHardware:
+        timed = [(cycle, slot) for cycle, slot in enumerate(unit.slots, unit.start) if slot]
+        # For each slot, what each of the three inputs takes: a signal or a constant.
+        variables: dict[int, Signal | int] = {cycle: read(slot.term.variable, cycle) for cycle, slot in timed}
+        operands = {
+            cycle: slot.term.coefficient if slot.term.operand is None else read(slot.term.operand, cycle)
+            for cycle, slot in timed
+        }
+        bases = {
+            cycle: self._sum(slot.value).bias if slot.resumes is None else read(slot.resumes, cycle)
+            for cycle, slot in timed
+            if slot.opens
+        }
+        inputs = [
+            (_input(f"{name}_{role}", list(takes.values())), takes)
+            for role, takes in (("variable", variables), ("operand", operands), ("base", bases))
+        ]
+        # Column by column: the value of each program field in each cycle, 0 where it does not matter.
+        columns = {
+            Signal(f"{name}_multiplies", 1, signed=False): dict.fromkeys(variables, 1),
+            Signal(f"{name}_opens", 1, signed=False): dict.fromkeys(bases, 1),
+        }
+        for port, takes in inputs:
+            if port.select:
+                columns[port.select] = {cycle: port.sources.index(_source(x)) for cycle, x in takes.items()}
+            if port.constant:
+                columns[port.constant] = {cycle: x for cycle, x in takes.items() if isinstance(x, int)}
+        comments = {
+            cycle: f"sum{slot.value} {'= base +' if slot.opens else '+='} "
+            f"{_label(variables[cycle])} * {_label(operands[cycle])}"
+            for cycle, slot in timed
+        }
+        entries = [
+            (
+                "{" + ", ".join(literal(x.get(cycle, 0), f.bits, f.signed) for f, x in columns.items()) + "}",
+                comments.get(cycle, "idle"),
+            )
+            for cycle in range(unit.start - 1, unit.start + len(unit.slots))
+        ]
+        widths = [self._sum(slot.value).accumulator_range(self.ranges).signed_bits for _, slot in timed]
+        accumulator = Signal(f"{name}_accumulator", max(*widths, *(port.register.bits for port, _ in inputs)))
+        results = []
+        for cycle, slot in timed:
+            if slot.yields is not None:
+                target = self.signals[slot.yields]
+                shift = self._sum(slot.value).shift if slot.yields == slot.value else 0
+                source = accumulator.resized(target.bits, shift=shift)
+                results.append(Load(cycle + UNIT_LATENCY - 1, target, source))
+        return _UnitHardware(
+            name,
+            unit.start,
+            Signal(f"{name}_step", index_bits(len(entries)), signed=False),
+            Table(f"{name}_program", sum(field.bits for field in columns), entries),
+            list(columns),
+            inputs[0][0],
+            inputs[1][0],
+            inputs[2][0],
+            accumulator,
+            results,
+        )
+
+
+def _source(taken: Signal | int) -> Signal | None:
+    return taken if isinstance(taken, Signal) else None
+
+
+def _label(taken: Signal | int) -> str:
+    return taken.name if isinstance(taken, Signal) else str(taken)
+
+
+def _input(name: str, takes: list[Signal | int]) -> _Input:
+    constants = [taken for taken in takes if isinstance(taken, int)]
+    constant = Signal(f"{name}_constant", Range.spanning(constants).signed_bits) if constants else None
+    sources = list(dict.fromkeys(map(_source, takes)))
+    bits = max(signal.bits for signal in (*sources, constant) if signal)
+    return _Input(Signal(name, bits), sources, constant)

@@ -1,0 +1,73 @@
+"""Pieces of Verilog text, and the template environment."""
+
+import re
+from dataclasses import dataclass
+from functools import cache
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from pulse2rtl.design import Range
+
+
+@dataclass(frozen=True)
+class Signal:
+    name: str
+    bits: int
+    signed: bool = True
+
+    @property
+    def declaration(self) -> str:
+        return f"{'signed ' if self.signed else ''}[{self.bits - 1}:0] {self.name}"
+
+    @property
+    def sign(self) -> str:
+        return f"{self.name}[{self.bits - 1}]" if self.signed else "1'b0"
+
+    def resized(self, bits: int, *, shift: int = 0) -> str:
+        """(self >> shift) as exactly `bits` bits. The caller knows that the value fits."""
+        lowest = min(shift, self.bits - 1)
+        kept = min(self.bits - lowest, bits)
+        text = self.name if kept == self.bits else f"{self.name}[{lowest + kept - 1}:{lowest}]"
+        if kept < bits:
+            return f"$signed({{{{{bits - kept}{{{self.sign}}}}}, {text}}})"
+        return text
+
+
+@dataclass(frozen=True)
+class Table:
+    """A ROM. Each entry is the text of its value and a comment, which may be empty."""
+
+    name: str
+    bits: int
+    entries: list[tuple[str, str]]
+
+
+def literal(value: int, bits: int, signed: bool = True) -> str:
+    return f"{'-' if value < 0 else ''}{bits}'{'s' if signed else ''}d{abs(value)}"
+
+
+def index_bits(count: int) -> int:
+    """The width of a number from 0 to count - 1."""
+    return Range(0, count - 1).bits
+
+
+def comment_text(text: object) -> str:
+    """A user's text for a comment, quoted so that it can neither end the line nor act as a directive."""
+    return '"' + re.sub(r"[^A-Za-z0-9 _.+-]", lambda match: f"<U+{ord(match[0]):04X}>", str(text)) + '"'
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("pulse2rtl", "hdl_templates"),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.globals.update(literal=literal, comment_text=comment_text)
+    return environment
+
+
+def render(template: str, **values: object) -> str:
+    return _environment().get_template(f"{template}.j2").render(values)
