@@ -1,0 +1,128 @@
+"""Labels for a training table, from charges alone."""
+
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.mixture import GaussianMixture
+from sklearn.utils.validation import check_is_fitted
+
+from pulse2rtl.errors import InputError
+from pulse2rtl.trainer.bands.follow import follow_bands
+from pulse2rtl.trainer.bands.peaks import FEWEST_IN_PEAK, fit_peaks
+from pulse2rtl.trainer.bands.usable import as_charges, ratio_and_total, training_charges, within
+
+UNLABELLED = -1
+
+
+class Labeller(BaseEstimator):
+    """What both labellers offer. `fit` raises InputError if the events hold no second population.
+
+    `labels_` is 0 (gamma), 1 (neutron) or -1 (left out of the table) for each training event. `resolved_` is
+    the (lowest, highest) Q_total between which a class can be trusted; `bands_` holds the curves behind it.
+    """
+
+    confidence: float
+
+    def fit(self, charges: np.ndarray, y: None = None) -> Self:
+        if not 0.5 <= self.confidence < 1:
+            raise InputError(f"confidence must be at least 0.5 and below 1, not {self.confidence}")
+        charges = training_charges(charges)
+        self.bands_ = follow_bands(charges)
+        self.resolved_ = self.bands_.resolved()
+        eligible = self._fit_classes(charges)
+        probabilities = self.predict_proba(charges)
+        confident = eligible & (probabilities.max(axis=1) > self.confidence)
+        self.labels_ = np.where(confident, probabilities.argmax(axis=1), UNLABELLED)
+        if not np.isin([0, 1], self.labels_).all():
+            raise InputError(
+                f"no second population has events with a probability above {self.confidence}; "
+                "lower the confidence or check the gates"
+            )
+        return self
+
+    def predict_proba(self, charges: np.ndarray) -> np.ndarray:
+        """Events x (gamma, neutron). Outside `resolved_` these are the model's guesses."""
+        check_is_fitted(self)
+        neutron = self._neutron_probability(as_charges(charges))
+        return np.column_stack([1 - neutron, neutron])
+
+    def _fit_classes(self, charges: np.ndarray) -> np.ndarray:
+        """Learns what the probabilities need, and returns a mask of the events that may enter the table."""
+        raise NotImplementedError
+
+    def _neutron_probability(self, charges: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+
+class BandLabeller(Labeller):
+    """Follows both bands through charge. Unresolved events, and strays far from both bands, get no label."""
+
+    def __init__(self, *, confidence: float = 0.99) -> None:
+        self.confidence = confidence
+
+    def _fit_classes(self, charges: np.ndarray) -> np.ndarray:
+        return within(charges[:, 1], self.resolved_) & ~self.bands_.is_stray(charges)
+
+    def _neutron_probability(self, charges: np.ndarray) -> np.ndarray:
+        return self.bands_.neutron_probability(charges)
+
+
+class MixtureLabeller(Labeller):
+    """Ding et al.'s labeller: a mixture of two 2-D Gaussians in each range of Q_total.
+
+    `edges` are the charges that divide the ranges; the paper's are those of 25 and 100 keVee. As in the
+    paper, every confident event gets a label, even where the bands have merged.
+    """
+
+    def __init__(self, *, edges: tuple[float, ...], confidence: float = 0.99) -> None:
+        self.edges = edges
+        self.confidence = confidence
+
+    def _fit_classes(self, charges: np.ndarray) -> np.ndarray:
+        limits = np.array([0, *self.edges, np.inf])
+        if not (limits[1:] > limits[:-1]).all():
+            raise InputError(f"edges must be positive charges in rising order, not {self.edges}")
+        ranges = np.digitize(charges[:, 1], self.edges)
+        self.mixtures_ = []
+        for index, (low, high) in enumerate(pairwise(limits)):
+            mixture = _fit_mixture(charges[ranges == index])
+            if mixture is None:
+                raise InputError(
+                    f"the {(ranges == index).sum()} events with a Q_total from {low:g} to {high:g} "
+                    "are too few or too alike for a mixture; move the edges"
+                )
+            self.mixtures_.append(mixture)
+        return np.ones(len(charges), dtype=bool)
+
+    def _neutron_probability(self, charges: np.ndarray) -> np.ndarray:
+        ranges = np.digitize(charges[:, 1], self.edges)
+        probability = np.empty(len(charges))
+        for index in np.unique(ranges):
+            mixture, rows = self.mixtures_[index], ranges == index
+            neutron = ratio_and_total(mixture.means_)[0].argmax()
+            probability[rows] = mixture.predict_proba(charges[rows])[:, neutron]
+        return probability
+
+
+def _fit_mixture(charges: np.ndarray) -> GaussianMixture | None:
+    """A mixture started from the ratio. Started by k-means, it would split by energy."""
+    ratio, _ = ratio_and_total(charges)
+    peaks = fit_peaks(ratio)
+    if peaks is None:
+        return None
+    upper = ratio >= peaks.centres.mean()
+    groups = charges[~upper], charges[upper]
+    if min(map(len, groups)) < FEWEST_IN_PEAK:
+        return None
+    floor = 1e-9 * charges[:, 1].mean() ** 2
+    return GaussianMixture(
+        2,
+        weights_init=[len(group) / len(charges) for group in groups],
+        means_init=[group.mean(axis=0) for group in groups],
+        precisions_init=[np.linalg.inv(np.cov(group.T) + floor * np.eye(2)) for group in groups],
+        reg_covar=floor,
+        init_params="random",
+        random_state=0,
+    ).fit(charges)
