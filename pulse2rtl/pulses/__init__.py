@@ -1,1 +1,7 @@
 """Reading pulse files, and synthetic detectors."""
+
+from pulse2rtl.pulses.events import Pulses, concatenate
+from pulse2rtl.pulses.options import ReadOptions
+from pulse2rtl.pulses.reading import read
+
+__all__ = ["Pulses", "ReadOptions", "concatenate", "read"]

@@ -1,0 +1,156 @@
+"""Text tables with one event a row, as spreadsheets and scripts save them."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+
+from pulse2rtl.errors import InputError
+from pulse2rtl.pulses.columns import Columns, assign_columns, column_title
+from pulse2rtl.pulses.events import Pulses
+from pulse2rtl.pulses.options import ReadOptions
+from pulse2rtl.pulses.text import SPACES, Line, cells, line_batches, numbers, parse_rows
+from pulse2rtl.pulses.values import Place, adc_codes, class_labels, number, whole_numbers
+
+# In order of preference: a comma may be a decimal one, and a space may be padding.
+_SEPARATORS = ("\t", ";", "|", SPACES, ",")
+_SURVEYED_LINES = 200
+
+
+@dataclass(frozen=True)
+class _Layout:
+    separator: str
+    decimal: str
+    width: int
+    names: list[str] | None
+    header: Line | None
+    first_line: int
+    columns: Columns
+    notes: tuple[str, ...]
+
+
+def chunks(path: Path, options: ReadOptions) -> Iterator[Pulses]:
+    batches = line_batches(path)
+    head = next(batches, [])
+    if not head:
+        return
+    layout = _survey(head, options)
+    for batch in chain([head], batches):
+        if lines := [line for line in batch if _is_event(line, layout)]:
+            yield _events(lines, layout, options)
+
+
+def _is_event(line: Line, layout: _Layout) -> bool:
+    # Joining files end to end repeats their header.
+    return line.number >= layout.first_line and not (layout.header and line.text == layout.header.text)
+
+
+def _spread(lines: list[Line], count: int) -> list[Line]:
+    return lines[:: -(-len(lines) // count)]
+
+
+def _values(line: Line, separator: str) -> list[float | None]:
+    return [number(cell) for cell in cells(line, separator)]
+
+
+def _numeric_cells(line: Line, separator: str) -> int:
+    return sum(value is not None for value in _values(line, separator))
+
+
+def _survey(lines: list[Line], options: ReadOptions) -> _Layout:
+    """Find the separator, the header and the columns from the first batch of lines."""
+    late = _spread(lines[len(lines) // 2 :], 7)
+    separator = max(_SEPARATORS, key=lambda mark: sum(_numeric_cells(line, mark) for line in late))
+    width = Counter(len(cells(line, separator)) for line in late).most_common(1)[0][0]
+    numeric = max(_numeric_cells(line, separator) for line in late)
+    if numeric == 0:
+        raise InputError("found no rows of numbers; a table needs one event a row")
+    if width == 1:
+        raise InputError(
+            "there is one number a line, and nothing marks where an event ends; give `record_length`"
+        )
+
+    start = next(row for row, line in enumerate(lines) if _begins_numbers(line, separator, numeric))
+    header, start = _find_header(lines, start, separator, width, options)
+    if start == len(lines):
+        raise InputError("there is a header but no events; if that row is an event, set `header = false`")
+    names = None
+    if header is not None:
+        names = cells(header._replace(text=header.text.lstrip("#% ")), separator)
+        # R writes no heading above its row names.
+        names = ["", *names] if len(names) == width - 1 else names
+        width = len(names)
+
+    surveyed = [cells(line, separator) for line in lines[start : start + _SURVEYED_LINES]]
+    spread = [cells(line, separator) for line in _spread(lines[start:], _SURVEYED_LINES)]
+    rows = np.array([[number(cell) for cell in row] for row in spread if len(row) == width], dtype=float)
+    if not len(rows):
+        raise InputError(
+            f"the header has {width} cells but line {lines[start].number} has {len(surveyed[0])}; "
+            "give each column one heading"
+        )
+    columns = assign_columns(names, rows, options)
+    comma = any("," in cell and number(cell) is not None for cell in surveyed[0])
+    skipped = [line.number for line in lines[:start] if line != header]
+    notes = (f"skipped {len(skipped)} line(s) of text above the table",) if skipped else ()
+    decimal = "," if comma and separator != "," else "."
+    return _Layout(
+        separator, decimal, width, names, header, lines[start].number, columns, notes + columns.notes
+    )
+
+
+def _begins_numbers(line: Line, separator: str, numeric: int) -> bool:
+    """Whether this is an event or a numeric header, even a damaged one, and not a title."""
+    count = _numeric_cells(line, separator)
+    opens_with_number = any(value is not None for value in _values(line, separator)[:1])
+    return 2 * count > numeric or (opens_with_number and count > 1 and count == len(cells(line, separator)))
+
+
+def _find_header(
+    lines: list[Line], start: int, separator: str, width: int, options: ReadOptions
+) -> tuple[Line | None, int]:
+    """The header, and the position of the first event, given that of the first line of numbers."""
+    if options.header is False:
+        return None, start
+    above = [line for line in lines[:start] if 2 * len(cells(line, separator)) > width]
+    if above and len(cells(above[-1], separator)) >= width - 1:
+        return above[-1], start
+    if options.header or _counts_up(_values(lines[start], separator)):
+        return lines[start], start + 1
+    return None, start
+
+
+def _counts_up(values: list[float | None]) -> bool:
+    """Whether a row's numbers rise in equal steps, as sample numbers and times do and no pulse does."""
+    steps = np.diff([value for value in values if value is not None and np.isfinite(value)])
+    return len(steps) > 1 and bool(steps[0] > 0 and np.allclose(steps, steps[0], rtol=0.05, atol=0))
+
+
+def _events(lines: list[Line], layout: _Layout, options: ReadOptions) -> Pulses:
+    columns = layout.columns
+    as_text = {} if columns.label is None else {columns.label: str}
+    frame = parse_rows(lines, layout.separator, layout.width, decimal=layout.decimal, dtype=as_text)
+
+    def picked(positions: list[int]) -> tuple[np.ndarray, Place]:
+        def place(row: int, column: int) -> str:
+            return f"line {lines[row].number}, {column_title(layout.names, positions[column])}"
+
+        return numbers(frame[positions], place), place
+
+    found: dict = {field: picked([column])[0][:, 0] for field, column in columns.extras.items()}
+    if columns.label is not None:
+        found["labels"] = class_labels(
+            frame[columns.label].to_numpy(), lambda row: f"line {lines[row].number}"
+        )
+    if columns.charges:
+        charges = whole_numbers(*picked(columns.charges), "round the charges, scaled up if they are small")
+        if not columns.samples:
+            return Pulses(
+                charges.astype(np.result_type(charges, np.int32)), charges=True, notes=layout.notes, **found
+            )
+        found["gate_charges"] = charges.astype(np.result_type(charges, np.int32))
+    values, place = picked(columns.samples)
+    return Pulses(adc_codes(values, options, place), notes=layout.notes, **found)
