@@ -1,0 +1,21 @@
+"""What the cocotb bench is to send and expect, and what it measures. It runs in the simulator's process."""
+
+from pydantic import BaseModel
+
+from pulse2rtl.manifest import Manifest
+
+SCRIPT_FILE = "script.json"
+MULTIPLIES_FILE = "multiplies.txt"
+
+
+class Event(BaseModel):
+    """A packet's beats and its result, in hexadecimal."""
+
+    beats: list[str]
+    result: str
+
+
+class Script(BaseModel):
+    core: Manifest
+    patience: int
+    sets: dict[str, list[Event]]

@@ -1,0 +1,95 @@
+"""Verilator, compiled once for cocotb and once, optimised, around a C++ loop.
+
+g++ is called directly: Verilator's makefiles refuse paths with spaces and rebuild its runtime every time.
+"""
+
+import ctypes
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from cocotb_tools import config
+from filelock import FileLock
+
+from pulse2rtl import toolchain
+from pulse2rtl.sim.backend import Backend, Streamed
+
+LOOP = Path(__file__).with_name("loop.cpp")
+COCOTB_MAIN = Path(config.share_dir, "lib", "verilator", "verilator.cpp")
+COMPILER = ("g++", "-std=gnu++17", "-fPIC", "-w", "-pthread", "-DVERILATOR=1")
+LOOP_RUNTIME = ("verilated", "verilated_threads")
+COCOTB_RUNTIME = (*LOOP_RUNTIME, "verilated_vpi", "verilated_dpi")
+
+
+class Verilator(Backend):
+    tool = toolchain.VERILATOR
+
+    @cached_property
+    def _include(self) -> Path:
+        return Path(toolchain.run([self.program, "--getenv", "VERILATOR_ROOT"]).strip(), "include")
+
+    @property
+    def _compiler(self) -> list[str]:
+        return [*COMPILER, f"-I{self._include}", f"-I{self._include / 'vltstd'}"]
+
+    def _runtime_object(self, name: str) -> Path:
+        versions = (toolchain.run([program, "--version"]) for program in (self.program, COMPILER[0]))
+        cached = toolchain.cache_folder() / f"runtime-{toolchain.digest(*versions, *COMPILER)}" / f"{name}.o"
+        cached.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(cached.with_suffix(".lock")):
+            if not cached.exists():
+                unfinished = cached.with_suffix(".part")
+                source = self._include / f"{name}.cpp"
+                toolchain.run([*self._compiler, "-O1", "-c", source, "-o", unfinished])
+                unfinished.replace(cached)
+        return cached
+
+    def _build(self, name: str, main: Path, runtime: Sequence[str], level: str, *options: str) -> list[Path]:
+        """Verilate into the folder `name`, and compile it with `main`. Returns the objects to link."""
+        verilate = ["--cc", "--Mdir", name, "--prefix", "Vtop", "--top-module", self.core.top, "-Wno-fatal"]
+        toolchain.run([self.program, *verilate, *options, *self.sources], cwd=self.work)
+        folder = self.work / name
+        generated = sorted(folder.glob("*.cpp"))
+
+        def compiled(stem: str, sources: list[Path], optimisation: str) -> Path:
+            # One unit for many files, since most of the time goes into parsing Verilator's headers.
+            includes = [argument for source in sources[1:] for argument in ("-include", source)]
+            command = [*self._compiler, optimisation, f"-I{folder}", *includes, "-c", sources[0]]
+            toolchain.run([*command, "-o", folder / f"{stem}.o"])
+            return folder / f"{stem}.o"
+
+        # Tables are filled by code that runs once, and that would take minutes to optimise.
+        once = [source for source in generated if source.stem.endswith("__Slow")]
+        often = [main, *(source for source in generated if source not in once)]
+        with ThreadPoolExecutor() as pool:
+            units = [("often", often, level), ("once", once, "-O0")]
+            model = [pool.submit(compiled, *unit) for unit in units]
+            return [*pool.map(self._runtime_object, runtime), *(each.result() for each in model)]
+
+    @cached_property
+    def _loop(self) -> ctypes.CDLL:
+        objects = self._build("loop", LOOP, LOOP_RUNTIME, "-O2", "-O3")
+        toolchain.run([*COMPILER, "-shared", *objects, "-latomic", "-o", self.work / "loop.so"])
+        library = ctypes.CDLL(str(self.work / "loop.so"))
+        array, count = np.ctypeslib.ndpointer(flags="C_CONTIGUOUS"), ctypes.c_uint64
+        library.stream.argtypes = [array, count, count, count, array, array, array]
+        library.stream.restype = count
+        return library
+
+    def stream(self, beats: np.ndarray) -> Streamed:
+        packets = len(beats)
+        # One spare row shows a core that gives more results than it was sent packets.
+        words = np.zeros((packets + 1, self.core.result_bits // 8), np.uint8)
+        ended, left = np.zeros((2, packets + 1), np.int64)
+        data = np.ascontiguousarray(beats)
+        count = self._loop.stream(data, packets, beats.shape[1], self.patience, words, ended, left)
+        return Streamed(words[:count], ended[:packets], left[:count])
+
+    def _bench_command(self) -> tuple[Sequence[str | Path], dict[str, str]]:
+        objects = self._build("bench", COCOTB_MAIN, COCOTB_RUNTIME, "-O0", "--vpi", "--public-flat-rw")
+        libraries = ["-Xlinker", f"-rpath={config.libs_dir}", f"-L{config.libs_dir}", "-lcocotbvpi_verilator"]
+        program = self.work / "bench" / "run"
+        toolchain.run([*COMPILER, "-rdynamic", *objects, *libraries, "-latomic", "-ldl", "-o", program])
+        return [program], {"COCOTB_TRUST_INERTIAL_WRITES": "1"}

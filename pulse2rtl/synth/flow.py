@@ -1,0 +1,82 @@
+"""Running Yosys and nextpnr on a core."""
+
+import json
+import os
+import re
+import statistics
+import sysconfig
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from pulse2rtl import toolchain
+from pulse2rtl.errors import InputError, ToolError
+from pulse2rtl.manifest import Manifest
+from pulse2rtl.synth.targets import TARGETS, Target
+
+SEEDS = (1, 2, 3)
+# Above what any core reaches, so that placement and routing always work on the critical path.
+AIMED_MHZ = 250
+
+
+@dataclass(frozen=True)
+class Synthesis:
+    """`mhz` is the median over the router's seeds, and None where nothing was routed."""
+
+    target: str
+    resources: dict[str, int]
+    area: int | None
+    mhz: float | None
+
+    def __str__(self) -> str:
+        parts = ", ".join(f"{count:,} {resource}" for resource, count in self.resources.items())
+        text = parts if self.area is None else f"area {self.area:,} ({parts})"
+        return f"{self.target}: {text}" + (f"; routes at {self.mhz:.0f} MHz" if self.mhz else "")
+
+
+def synthesise(folder: str | os.PathLike[str], *, target: str = "xc7", route: bool = True) -> Synthesis:
+    """Area of the core in a built folder and, where nextpnr has the target, its clock rate."""
+    core = Manifest.read(Path(folder))
+    sources = {Path(file).name: Path(folder, file).read_bytes() for file in core.files}
+    return synthesise_sources(sources, core.top, target=target, route=route)
+
+
+def synthesise_sources(sources: Mapping[str, bytes], top: str, *, target: str, route: bool) -> Synthesis:
+    if target not in TARGETS:
+        raise InputError(f"target must be one of {list(TARGETS)}, not {target!r}")
+    family = TARGETS[target]
+    routed = route and bool(family.router)
+    # The WebAssembly tools see only relative paths below their working folder.
+    with TemporaryDirectory(prefix="pulse2rtl-") as name:
+        work = Path(name)
+        for file, text in sources.items():
+            (work / file).write_bytes(text)
+        script = [f"{family.command} -top {top}", "tee -q -o cells.json stat -json"]
+        script += ["write_json netlist.json"] if routed else []
+        toolchain.run([wasm_tool("yosys"), "-q", "-p", "; ".join(script), *sources], cwd=work)
+        cells = json.loads((work / "cells.json").read_bytes())["design"]["num_cells_by_type"]
+        resources = family.resources(cells)
+        return Synthesis(target, resources, family.area(resources), _mhz(family, work) if routed else None)
+
+
+def wasm_tool(name: str) -> Path:
+    return Path(sysconfig.get_path("scripts"), f"yowasp-{name}")
+
+
+def _mhz(family: Target, work: Path) -> float:
+    program, *options = family.router
+    options += ["--json", "netlist.json", "--freq", str(AIMED_MHZ), "--timing-allow-fail"]
+
+    def routed(seed: int) -> float:
+        log = toolchain.run([wasm_tool(program), *options, "--seed", str(seed)], cwd=work)
+        rates = re.findall(r"Max frequency for clock .*: ([\d.]+) MHz", log)
+        if not rates:
+            raise ToolError(f"{program} reported no clock rate")
+        return float(rates[-1])
+
+    # The first call of a WebAssembly tool compiles it into a cache; the others would each do so again.
+    toolchain.run([wasm_tool(program), "--version"])
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        return statistics.median(pool.map(routed, SEEDS))
