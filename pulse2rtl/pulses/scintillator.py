@@ -14,8 +14,8 @@ from pulse2rtl.pulses.events import Pulses
 SAMPLES = 248
 SAMPLE_PERIOD_NS = 2.0
 ADC_BITS = 14
-#: Energy of one unit of charge (ADC counts x samples) in a gate that holds the whole pulse.
-KEVEE_PER_CHARGE = 0.025
+#: ADC counts x samples in a whole pulse. The window ends with 1 to 4 % of the light still to come.
+CHARGE_PER_KEVEE = 40.0
 
 _BASELINE = 15_000
 _NOISE = 2.0
@@ -91,6 +91,6 @@ def _digitise(rng: np.random.Generator, light: np.ndarray, saturation: float) ->
     """ADC samples from the expected photoelectrons in each sample."""
     # The sum of n gamma-distributed single-electron gains is itself gamma-distributed.
     amplified = rng.gamma(rng.poisson(light) / _GAIN_SPREAD**2, _GAIN_SPREAD**2)
-    current = lfilter(_TUBE_RESPONSE, 1.0, amplified) / (_PHOTOELECTRONS_PER_KEVEE * KEVEE_PER_CHARGE)
+    current = lfilter(_TUBE_RESPONSE, 1.0, amplified) * CHARGE_PER_KEVEE / _PHOTOELECTRONS_PER_KEVEE
     current /= 1 + saturation * current / 2**ADC_BITS
     return np.clip(np.rint(rng.normal(_BASELINE, _NOISE, light.shape) - current), 0, 2**ADC_BITS - 1)

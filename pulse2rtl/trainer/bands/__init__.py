@@ -4,8 +4,15 @@
 """
 
 from pulse2rtl.trainer.bands.comparison import ChargeComparison
+from pulse2rtl.trainer.bands.foothold import shows_two_bands
 from pulse2rtl.trainer.bands.gates import Charges
-from pulse2rtl.trainer.bands.labellers import UNLABELLED, BandLabeller, Labeller, MixtureLabeller
+from pulse2rtl.trainer.bands.labellers import (
+    PAPER_EDGES_KEVEE,
+    UNLABELLED,
+    BandLabeller,
+    Labeller,
+    MixtureLabeller,
+)
 from pulse2rtl.trainer.bands.merit import (
     Efficiency,
     RangeMerit,
@@ -14,11 +21,13 @@ from pulse2rtl.trainer.bands.merit import (
     fom_by_range,
     threshold_for_leakage,
 )
-from pulse2rtl.trainer.bands.usable import GAMMA, NEUTRON, usable_events
+from pulse2rtl.trainer.bands.usable import CLASSES, GAMMA, NEUTRON, usable_events, within
 
 __all__ = [
+    "CLASSES",
     "GAMMA",
     "NEUTRON",
+    "PAPER_EDGES_KEVEE",
     "UNLABELLED",
     "BandLabeller",
     "ChargeComparison",
@@ -30,6 +39,8 @@ __all__ = [
     "efficiency_at_leakage",
     "error_rate",
     "fom_by_range",
+    "shows_two_bands",
     "threshold_for_leakage",
     "usable_events",
+    "within",
 ]

@@ -9,7 +9,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from pulse2rtl.errors import InputError
-from pulse2rtl.trainer.bands.follow import Bands, best_run, follow_bands
+from pulse2rtl.trainer.bands.curves import Bands, best_run
+from pulse2rtl.trainer.bands.follow import follow_bands
 from pulse2rtl.trainer.bands.merit import check_classes, check_leakage, threshold_for_leakage
 from pulse2rtl.trainer.bands.peaks import fit_peaks
 from pulse2rtl.trainer.bands.usable import (
@@ -21,8 +22,8 @@ from pulse2rtl.trainer.bands.usable import (
     within,
 )
 
-# A class is trusted where the cut leaves at least this share of each band on its own side.
-_RIGHT_SIDE = 0.85
+# A class is trusted where the cut's error, with gammas and neutrons weighing the same overall, is below this.
+_MOST_ERROR = 0.08
 
 
 class ChargeComparison(ClassifierMixin, BaseEstimator):
@@ -75,10 +76,13 @@ class ChargeComparison(ClassifierMixin, BaseEstimator):
 def _range_of_cut(bands: Bands, threshold: float, total: np.ndarray) -> tuple[float, float]:
     """The most populated range of charge in which the threshold runs between the bands."""
     grid = bands.grid()
-    centres, widths, _ = bands.at(grid)
-    right_side = ndtr(np.array([[1], [-1]]) * (threshold - centres) / widths)
-    good = ((right_side >= _RIGHT_SIDE) | ~bands.present(grid)).all(axis=0) & within(grid, bands.resolved())
-    return best_run(grid, good, np.histogram(total, np.append(grid, np.inf))[0])
+    events = np.histogram(total, np.append(grid, np.inf))[0]
+    centres, widths, log_shares = bands.at(grid)
+    weights = np.exp(log_shares)
+    weights /= (weights @ events)[:, None]
+    wrong_side = ndtr(np.array([[1], [-1]]) * (centres - threshold) / widths)
+    good = np.average(wrong_side, axis=0, weights=weights) <= _MOST_ERROR
+    return best_run(grid, good & within(grid, bands.resolved()), worth=events)
 
 
 def _modelled_threshold(bands: Bands, total: np.ndarray, leakage: float) -> float:

@@ -1,4 +1,4 @@
-"""Finds a range of charge in which two populations plainly lie side by side."""
+"""Finds a range of charge in which two populations plainly lie apart."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,15 +6,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from pulse2rtl.trainer.bands.peaks import FEWEST_IN_PEAK, Peaks, best_split, fit_peaks, shared_slope
+from pulse2rtl.trainer.bands.usable import ratio_and_total, usable_events
 
 #: Below this FOM the bands have merged: two equal peaks lose 4 % of their events to each other.
 MERGED_FOM = 0.75
 #: The narrowest slice, in log(Q_total): 15 % in charge.
 SLICE_WIDTH = 0.14
-FEWEST_IN_SLICE = 150
+FEWEST_EVENTS = 100
 
+_FEWEST_IN_SLICE = 150
+_MOST_EVENTS = 200_000
 _VALLEY_SIGMAS = 4.0
-_FEWEST_JUMPS = 3
+_VALLEY_SIGMAS_WORTH_A_FIT = 2.0
+# Neighbours that straddle the valley differ by 1.7 sigma in one band, and by 3.5 in two barely resolved ones.
+_JUMP_SIGMAS = 2.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,29 +33,35 @@ class Foothold:
     strength: float
 
 
-def find_foothold(log_total: np.ndarray, ratio: np.ndarray) -> Foothold | None:
+def shows_two_bands(charges: np.ndarray) -> bool:
+    """Whether the usable events hold two populations: the labellers' own test, without following the bands."""
+    return find_foothold(np.asarray(charges)[usable_events(charges)[0]]) is not None
+
+
+def find_foothold(charges: np.ndarray) -> Foothold | None:
     """The clearest of the narrowest slices that hold two populations, or None if no slice does.
 
-    Narrow slices come first because bands are straight across them. Wide ones find a rare population,
-    or one that barely overlaps the other in charge.
+    Narrow slices come first because bands are straight across them. Wide ones find a rare population.
     """
-    if len(ratio) < FEWEST_IN_SLICE:
+    if len(charges) < FEWEST_EVENTS:
         return None
-    order = np.argsort(log_total, kind="stable")
-    log_total, ratio = log_total[order], ratio[order]
-    for doublings in range(int(np.log2(len(ratio) / FEWEST_IN_SLICE)) + 2):
+    ratio, total = ratio_and_total(charges)
+    # Equal charges keep the file's order: sorted by ratio, they would never jump between the bands.
+    order = np.argsort(total, kind="stable")[:: -(-len(total) // _MOST_EVENTS)]
+    log_total, ratio = np.log(total[order]), ratio[order]
+    for doublings in range(int(np.log2(len(ratio) / _FEWEST_IN_SLICE)) + 2):
         slices = list(_slices(log_total, 2**doublings))
-        found = [hold for rows in slices for hold in _footholds(log_total[rows], ratio[rows])]
-        if found:
+        if found := [hold for rows in slices for hold in _side_by_side(log_total[rows], ratio[rows])]:
             return max(found, key=lambda hold: hold.strength)
         if len(slices) == 1:
             break
-    return None
+    # Populations that lie end to end, such as gammas below a capture peak, would pass for one slope.
+    return _foothold(log_total, ratio, best_split(ratio), sloped=False)
 
 
 def _slices(log_total: np.ndarray, scale: int) -> Iterator[slice]:
     """Half-overlapping runs of sorted events, each `scale` times the least width and population."""
-    fewest, size, first = scale * FEWEST_IN_SLICE, len(log_total), 0
+    fewest, size, first = scale * _FEWEST_IN_SLICE, len(log_total), 0
     while True:
         last = max(first + fewest, int(np.searchsorted(log_total, log_total[first] + scale * SLICE_WIDTH)))
         if last >= size:
@@ -60,36 +71,58 @@ def _slices(log_total: np.ndarray, scale: int) -> Iterator[slice]:
         first = (first + last) // 2
 
 
-def _footholds(log_total: np.ndarray, ratio: np.ndarray) -> Iterator[Foothold]:
-    middle = float(np.median(log_total))
-    along = log_total - middle
+def _side_by_side(log_total: np.ndarray, ratio: np.ndarray) -> Iterator[Foothold]:
     # A trend in the ratio may be the bands' slope, or only their changing populations: start both ways.
-    flat, sloped = (
-        best_split(ratio),
-        best_split(ratio - shared_slope(ratio, along, np.ones((1, len(ratio)))) * along),
-    )
-    for upper in [flat] if (flat != sloped).sum() < FEWEST_IN_PEAK else [flat, sloped]:
-        peaks = fit_peaks(ratio, along=along, upper=upper)
-        if peaks and peaks.fom >= MERGED_FOM and (depth := _evidence(ratio - peaks.slope * along, peaks)):
-            yield Foothold(peaks, log_total[0], middle, log_total[-1], depth * peaks.fom)
+    trend = shared_slope(ratio, log_total, np.ones((1, len(ratio)))) * log_total
+    flat, levelled = best_split(ratio), best_split(ratio - trend)
+    for upper in [flat] if (flat != levelled).sum() < FEWEST_IN_PEAK else [flat, levelled]:
+        if hold := _foothold(log_total, ratio, upper, sloped=True):
+            yield hold
 
 
-def _evidence(level: np.ndarray, peaks: Peaks) -> float:
-    """The depth of the valley between the peaks, or zero if one population could have made them."""
-    between = np.linspace(peaks.centres[0], peaks.centres[1], 65)
-    valley = between[peaks.densities(between).sum(axis=0).argmin()]
-    depth = _valley_depth(level, peaks, valley)
-    # One bent band can make two peaks as well, but neighbours in charge never jump from one to the other.
-    jumps = (np.abs(np.diff(level)) > np.ptp(peaks.centres) / 2) & np.diff(level > valley)
-    return depth if depth >= _VALLEY_SIGMAS and jumps.sum() >= _FEWEST_JUMPS else 0.0
+def _foothold(
+    log_total: np.ndarray, ratio: np.ndarray, upper: np.ndarray, *, sloped: bool
+) -> Foothold | None:
+    middle = float(log_total[len(log_total) // 2])
+    along = (log_total - middle) * sloped
+    # Most slices hold one peak, where the fit converges slowest; its first step is enough to tell.
+    rough = fit_peaks(ratio, along=along, upper=upper, steps=1)
+    if rough is None or _valley_depth(ratio - rough.slope * along, rough) < _VALLEY_SIGMAS_WORTH_A_FIT:
+        return None
+    peaks = fit_peaks(ratio, along=along, upper=upper)
+    if peaks is None or peaks.fom < MERGED_FOM:
+        return None
+    level = ratio - peaks.slope * along
+    depth = _valley_depth(level, peaks)
+    if depth < _VALLEY_SIGMAS or not _jumps(level, peaks):
+        return None
+    return Foothold(peaks, log_total[0], middle, log_total[-1], depth * peaks.fom)
 
 
-def _valley_depth(level: np.ndarray, peaks: Peaks, valley: float) -> float:
-    """By how many standard deviations the count in the valley falls short of that in the weaker peak.
+def _valley_depth(level: np.ndarray, peaks: Peaks) -> float:
+    """By how many standard deviations the density in the valley falls short of that in the weaker peak.
 
     A fit will also put its second Gaussian on the skewed flank of a single band, where there is no valley.
     """
-    reach = peaks.widths[:, None, None] * np.array([0.5, 1.0, 1.5])[:, None]
-    on_peak = (np.abs(level - peaks.centres[:, None, None]) <= reach).sum(axis=2)
-    in_valley = (np.abs(level - valley) <= reach).sum(axis=2)
-    return float(((on_peak - in_valley) / np.sqrt(on_peak + in_valley + 1)).max(axis=1).min())
+    # Each array is peak x window size. The valley's window stays clear of both peaks.
+    reach = np.outer(peaks.widths, [0.5, 1.0, 1.5])
+    valley_reach = np.minimum(reach, np.ptp(peaks.centres) / 6)
+    # As many sigmas from either peak, moved toward the wider so that the window fits.
+    valley = peaks.valley + np.ptp(peaks.centres) / 6 * np.diff(peaks.widths) / peaks.widths.sum()
+    on_peak = (np.abs(level - peaks.centres[:, None, None]) <= reach[..., None]).sum(axis=2)
+    in_valley = (np.abs(level - valley) <= valley_reach[..., None]).sum(axis=2)
+    wider = reach / np.maximum(valley_reach, np.finfo(float).eps)
+    shortfall = (on_peak - wider * in_valley) / np.sqrt(wider * (on_peak + in_valley) + 1)
+    return float(shortfall.max(axis=1).min())
+
+
+def _jumps(level: np.ndarray, peaks: Peaks) -> bool:
+    """Whether neighbours in charge jump across the valley. One bent band makes two peaks too, but walks."""
+    upper = level > peaks.valley
+    steps, crosses = np.abs(np.diff(level)), np.diff(upper)
+    within_peaks = [steps[~crosses & (upper[1:] == side)] for side in (False, True)]
+    if not crosses.any() or not all(map(len, within_peaks)):
+        return bool(crosses.any())
+    # Two draws from a Gaussian differ by 2 / sqrt(pi) sigma on average.
+    scatter = np.mean([inside.mean() for inside in within_peaks]) * np.sqrt(np.pi) / 2
+    return bool(np.median(steps[crosses]) > max(_JUMP_SIGMAS * scatter, np.ptp(peaks.centres) / 3))

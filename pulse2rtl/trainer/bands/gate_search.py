@@ -1,14 +1,15 @@
 """Searches for the gates with the best FOM, without labels.
 
-Fitting bands for every candidate would take minutes. So a few plausible gates are tried, the clearest labels
+Fitting bands for every candidate would take minutes. So the first plausible gates that show two bands label
 the pulses, and with those labels each candidate's FOM is a matter of means and variances.
 """
 
 import numpy as np
 
 from pulse2rtl.errors import InputError
+from pulse2rtl.trainer.bands.curves import Bands
 from pulse2rtl.trainer.bands.follow import follow_bands
-from pulse2rtl.trainer.bands.foothold import SLICE_WIDTH, find_foothold
+from pulse2rtl.trainer.bands.foothold import SLICE_WIDTH
 from pulse2rtl.trainer.bands.peaks import figure_of_merit
 from pulse2rtl.trainer.bands.usable import ratio_and_total, usable_events, within
 
@@ -16,8 +17,13 @@ Gates = tuple[int, int, int]
 
 # First guesses, as the share of the mean pulse's charge that comes before the tail and before the end.
 _GUESSES = [(0.8, 0.97), (0.9, 0.99), (0.65, 0.9), (0.45, 0.9), (0.25, 0.7), (0.1, 0.4), (0.03, 0.2)]
+# Heights on the mean pulse's leading edge, as shares of its peak.
+_ONSET_HEIGHT, _LATEST_START_HEIGHT = 0.02, 0.1
+# With less of the charge than this on one side of the tail's start, 16-bit charges would blur the bands.
+_LEAST_SHARE = 0.04
+_JITTER_SAMPLES = 2
 _FEWEST_IN_GROUP = 25
-_CANDIDATES = 48
+_PLACES_A_SIDE = 24
 _ROUNDS = 6
 
 
@@ -26,8 +32,7 @@ def search_gates(pulses: np.ndarray, *, earliest: int) -> Gates:
 
     With no second population this is a first guess: refusing is left to the estimators, which see all events.
     """
-    size = pulses.shape[1]
-    mean = pulses.mean(axis=0)
+    size, mean = pulses.shape[1], pulses.mean(axis=0)
     if size - earliest < 2 or mean[earliest:].sum() <= 0:
         raise InputError(
             f"the mean window holds no pulse after its {earliest} baseline samples; "
@@ -36,26 +41,27 @@ def search_gates(pulses: np.ndarray, *, earliest: int) -> Gates:
     # Samples x events, so that a gate's charge is the difference of two rows.
     sums = np.zeros((size + 1, len(pulses)))
     np.cumsum(pulses.T, axis=0, out=sums[1:])
-    height = mean[earliest:].max()
-    onset, half_height = (
-        min(earliest + int((mean[earliest:] >= f * height).argmax()), size - 2) for f in (0.02, 0.5)
+    onset, latest_start, peak = (
+        min(earliest + int((mean[earliest:] >= share * mean[earliest:].max()).argmax()), size - 2)
+        for share in (_ONSET_HEIGHT, _LATEST_START_HEIGHT, 1.0)
     )
-    guesses = _guesses(mean, max(earliest, onset - 1))
-    gates = max(guesses, key=lambda guess: _clarity(_charges(sums, guess)))
-    charges = _charges(sums, gates)
-    try:
-        events, groups = _labelled_groups(charges)
-    except InputError:
-        return guesses[0]
-    # The gate opens on the leading edge and closes after the peak, so that Q_total still measures energy.
-    return _climb(
-        sums[:, events], groups, gates, (earliest, half_height), earliest + int(mean[earliest:].argmax())
-    )
+    guesses = _guesses(mean, max(earliest, onset - _JITTER_SAMPLES), peak)
+    for gates in guesses:
+        charges = _charges(sums, gates)
+        usable = np.flatnonzero(usable_events(charges)[0])
+        try:
+            bands = follow_bands(charges[usable])
+            events, groups = _labelled_groups(bands, charges[usable])
+        except InputError:
+            continue
+        # A tail that starts on a fast edge sorts pulses into early and late ones, which look like two bands.
+        if np.ptp(bands.foothold.peaks.centres) > _jitter_effect(sums.mean(axis=1), gates):
+            return _climb(sums[:, usable[events]], groups, gates, range(earliest, latest_start + 1), peak)
+    return guesses[0]
 
 
-def _guesses(mean: np.ndarray, start: int) -> list[Gates]:
+def _guesses(mean: np.ndarray, start: int, peak: int) -> list[Gates]:
     collected = np.cumsum(mean[start:])
-    peak = start + int(mean[start:].argmax())
     guesses = []
     for shares in _GUESSES:
         tail, end = (start + 1 + int((collected >= share * collected.max()).argmax()) for share in shares)
@@ -64,30 +70,26 @@ def _guesses(mean: np.ndarray, start: int) -> list[Gates]:
     return list(dict.fromkeys(guesses))
 
 
-def _charges(sums: np.ndarray, gates: Gates) -> np.ndarray:
+def _charges(sums: np.ndarray, gates: Gates | np.ndarray) -> np.ndarray:
     start, tail, end = gates
-    return (sums[end] - sums[[tail, start]]).T
+    return np.stack([sums[end] - sums[tail], sums[end] - sums[start]], axis=-1)
 
 
-def _clarity(charges: np.ndarray) -> float:
-    ratio, total = ratio_and_total(charges[usable_events(charges)[0]])
-    hold = find_foothold(np.log(total), ratio)
-    return hold.strength if hold else 0.0
+def _jitter_effect(mean_sums: np.ndarray, gates: Gates) -> float:
+    """How far the mean pulse's ratio moves as the trigger comes early or late."""
+    shifted = np.add.outer(gates, np.arange(-_JITTER_SAMPLES, _JITTER_SAMPLES + 1))
+    return float(np.ptp(ratio_and_total(_charges(mean_sums, shifted.clip(0, len(mean_sums) - 1)))[0]))
 
 
-def _labelled_groups(charges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _labelled_groups(bands: Bands, charges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The resolved events, and weights (class x group x event) that average a class over a range of charge.
 
     Groups are narrow, so that a bend does not count as width, but each holds enough of both classes.
     """
-    usable = usable_events(charges)[0]
-    bands = follow_bands(charges[usable])
-    events = np.flatnonzero(usable & within(charges[:, 1], bands.resolved()) & ~bands.is_stray(charges))
+    events = np.flatnonzero(bands.trusted(charges))
     events = events[np.argsort(charges[events, 1], kind="stable")]
     neutron = bands.neutron_probability(charges[events]) > 0.5
     classes = np.array([~neutron, neutron])
-    if classes.sum(axis=1).min() < 2:
-        raise InputError("no second population among the resolved events")
     log_total, seen = np.log(charges[events, 1]), np.cumsum(classes, axis=1)
     group, first = np.zeros(len(events), dtype=int), 0
     while True:
@@ -98,26 +100,27 @@ def _labelled_groups(charges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         first = cuts[0]
         group[first:] += 1
     weights = classes[:, None, :] & (group == np.arange(group[-1] + 1)[:, None])
-    return events, weights / weights.sum(axis=2, keepdims=True)
+    return events, weights / weights.sum(axis=2, keepdims=True).clip(1)
 
 
-def _climb(sums: np.ndarray, groups: np.ndarray, gates: Gates, starts: tuple[int, int], peak: int) -> Gates:
-    """Moves one edge at a time to its best place, until none moves."""
-    size = len(sums) - 1
+def _climb(sums: np.ndarray, groups: np.ndarray, gates: Gates, starts: range, peak: int) -> Gates:
+    """Moves one edge at a time to its best place, until none moves.
+
+    The gate opens among `starts` and closes after the `peak`, so that Q_total still measures energy.
+    """
+    size, mean_sums = len(sums) - 1, sums.mean(axis=1)
+    # Steps grow with distance: single samples nearby, yet the whole window within reach.
+    steps = np.geomspace(1, size, _PLACES_A_SIDE).round().astype(int)
     for _ in range(_ROUNDS):
         before = gates
         for edge in (1, 2, 0):
-            start, tail, _end = gates
-            low, high = [
-                (starts[0], min(starts[1], tail - 1)),
-                (start + 1, _end - 1),
-                (max(tail, peak) + 1, size),
-            ][edge]
-            # Steps grow with distance: single samples nearby, yet the whole window within reach.
-            steps = np.geomspace(1, size, _CANDIDATES // 2).round().astype(int)
-            places = np.unique(np.clip(gates[edge] + np.r_[-steps, 0, steps], low, high))
-            candidates = np.tile(gates, (len(places), 1))
-            candidates[:, edge] = places
+            moves = np.outer(np.r_[-steps, steps], np.arange(3) == edge)
+            moved = np.unique((gates + moves).clip(0, size), axis=0)
+            start, _, end = moved.T
+            ratio, _ = ratio_and_total(_charges(mean_sums, moved.T))
+            allowed = np.isin(start, starts) & (end > peak) & within(ratio, (_LEAST_SHARE, 1 - _LEAST_SHARE))
+            allowed &= (np.diff(moved) > 0).all(axis=1)
+            candidates = np.vstack([gates, moved[allowed]])
             gates = tuple(candidates[_mean_fom(sums, groups, candidates).argmax()].tolist())
         if gates == before:
             break
@@ -125,10 +128,10 @@ def _climb(sums: np.ndarray, groups: np.ndarray, gates: Gates, starts: tuple[int
 
 
 def _mean_fom(sums: np.ndarray, groups: np.ndarray, candidates: np.ndarray) -> np.ndarray:
-    """Each candidate's FOM, averaged over the groups. It is negative if the neutrons' ratio is the lower."""
+    """Each candidate's FOM over the groups: a geometric mean, so that dim pulses count as much as bright."""
     start, tail, end = (sums[edge] for edge in candidates.T)
     # Clipping keeps one pulse with next to no charge from deciding a variance.
     ratio = np.clip((end - tail) / np.maximum(end - start, 1e-9), -1, 2).T
     centres = groups @ ratio
     widths = np.sqrt(np.maximum(groups @ ratio**2 - centres**2, 1e-12))
-    return figure_of_merit(centres, widths).mean(axis=0)
+    return np.exp(np.log(figure_of_merit(centres, widths).clip(1e-3)).mean(axis=0))

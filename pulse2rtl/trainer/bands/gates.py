@@ -1,7 +1,7 @@
 """From windows of samples to Q_tail and Q_total."""
 
 from numbers import Integral
-from typing import Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
@@ -14,12 +14,13 @@ from pulse2rtl.trainer.baseline import Baseline, fold_baseline
 # The search sees this many samples in all, but never fewer windows than the second figure.
 _SEARCH_SAMPLES, _SEARCH_WINDOWS = 3_000_000, 2000
 _CHUNK_SAMPLES = 1_000_000
+_WEIGHT_STEP = 2.0**-24
 
 
 class Charges(TransformerMixin, BaseEstimator):
     """Baseline-free, positive charges: Q_tail over samples [tail start, end), Q_total over [start, end).
 
-    `gates` is (start, tail start, end) in samples, or None to search for the best FOM without labels; leave
+    `gates` is (start, tail start, end) in samples, or "auto" to search for the best FOM without labels; leave
     clipped pulses out of that search. `polarity` (+1 or -1) and `baseline_samples` are found from the data
     unless given. The baseline is the mean of the window's first `baseline_samples`.
 
@@ -27,23 +28,24 @@ class Charges(TransformerMixin, BaseEstimator):
     """
 
     def __init__(
-        self, *, gates: Gates | None = None, polarity: int | None = None, baseline_samples: int | None = None
+        self,
+        *,
+        gates: Gates | Literal["auto"] = "auto",
+        polarity: int | Literal["auto"] = "auto",
+        baseline_samples: int | Literal["auto"] = "auto",
     ) -> None:
         self.gates = gates
         self.polarity = polarity
         self.baseline_samples = baseline_samples
 
-    def fit(self, X: np.ndarray, y: None = None) -> Self:
+    def fit(self, X: np.ndarray, y: object = None) -> Self:
         windows = _as_windows(X)
         if not len(windows):
             raise InputError("there are no pulses to set the gates from")
         size = windows.shape[1]
-        baseline = Baseline(
-            polarity="auto" if self.polarity is None else self.polarity,
-            baseline_samples="auto" if self.baseline_samples is None else self.baseline_samples,
-        ).fit(windows)
+        baseline = Baseline(polarity=self.polarity, baseline_samples=self.baseline_samples).fit(windows)
         self.polarity_, self.baseline_samples_ = int(baseline.polarity_), int(baseline.baseline_samples_)
-        if self.gates is None:
+        if isinstance(self.gates, str) and self.gates == "auto":
             count = min(len(windows), max(_SEARCH_SAMPLES // size, _SEARCH_WINDOWS))
             some = windows[np.random.default_rng(0).choice(len(windows), count, replace=False)]
             self.gates_ = search_gates(baseline.transform(some), earliest=self.baseline_samples_)
@@ -53,6 +55,10 @@ class Charges(TransformerMixin, BaseEstimator):
         gated = np.zeros((2, size))
         gated[0, tail:end] = gated[1, start:end] = 1
         self.weights_ = fold_baseline(gated, self.polarity_, self.baseline_samples_)
+        if self.baseline_samples_:
+            # On a binary grid every product with an ADC sample is exact, so an offset cancels to the last bit.
+            self.weights_ = np.rint(self.weights_ / _WEIGHT_STEP) * _WEIGHT_STEP
+            self.weights_[:, 0] -= self.weights_.sum(axis=1)
         self.n_features_in_ = size
         return self
 
@@ -75,7 +81,7 @@ def _as_windows(X: np.ndarray) -> np.ndarray:
     return windows
 
 
-def _checked(gates: Gates, size: int) -> Gates:
+def _checked(gates: Any, size: int) -> Gates:
     whole = np.shape(gates) == (3,) and all(isinstance(edge, Integral) for edge in gates)
     if not whole or not 0 <= gates[0] < gates[1] < gates[2] <= size:
         raise InputError(

@@ -1,5 +1,7 @@
 """Labels for a training table, from charges alone."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Self
 
@@ -11,12 +13,14 @@ from sklearn.utils.validation import check_is_fitted
 from pulse2rtl.errors import InputError
 from pulse2rtl.trainer.bands.follow import follow_bands
 from pulse2rtl.trainer.bands.peaks import FEWEST_IN_PEAK, fit_peaks
-from pulse2rtl.trainer.bands.usable import as_charges, ratio_and_total, training_charges, within
+from pulse2rtl.trainer.bands.usable import GAMMA, NEUTRON, as_charges, ratio_and_total, training_charges
 
 UNLABELLED = -1
+PAPER_EDGES_KEVEE = (25.0, 100.0)
+_PAPER_TOP_KEVEE = 2100.0
 
 
-class Labeller(BaseEstimator):
+class Labeller(BaseEstimator, ABC):
     """What both labellers offer. `fit` raises InputError if the events hold no second population.
 
     `labels_` is 0 (gamma), 1 (neutron) or -1 (left out of the table) for each training event. `resolved_` is
@@ -25,17 +29,16 @@ class Labeller(BaseEstimator):
 
     confidence: float
 
-    def fit(self, charges: np.ndarray, y: None = None) -> Self:
+    def fit(self, charges: np.ndarray, y: object = None, *, gammas: np.ndarray | None = None) -> Self:
+        """`gammas` are the usable charges of a pure gamma run, to anchor the gamma band on. `y` is unused."""
         if not 0.5 <= self.confidence < 1:
             raise InputError(f"confidence must be at least 0.5 and below 1, not {self.confidence}")
         charges = training_charges(charges)
-        self.bands_ = follow_bands(charges)
+        self.bands_ = follow_bands(charges, gammas)
         self.resolved_ = self.bands_.resolved()
-        eligible = self._fit_classes(charges)
-        probabilities = self.predict_proba(charges)
-        confident = eligible & (probabilities.max(axis=1) > self.confidence)
-        self.labels_ = np.where(confident, probabilities.argmax(axis=1), UNLABELLED)
-        if not np.isin([0, 1], self.labels_).all():
+        self._fit_classes(charges)
+        self.labels_ = self.label(charges)
+        if NEUTRON not in self.labels_ or (gammas is None and GAMMA not in self.labels_):
             raise InputError(
                 f"no second population has events with a probability above {self.confidence}; "
                 "lower the confidence or check the gates"
@@ -48,12 +51,16 @@ class Labeller(BaseEstimator):
         neutron = self._neutron_probability(as_charges(charges))
         return np.column_stack([1 - neutron, neutron])
 
-    def _fit_classes(self, charges: np.ndarray) -> np.ndarray:
-        """Learns what the probabilities need, and returns a mask of the events that may enter the table."""
-        raise NotImplementedError
+    def label(self, charges: np.ndarray) -> np.ndarray:
+        """As `labels_`, for any usable events."""
+        probabilities = self.predict_proba(charges)
+        return np.where(probabilities.max(axis=1) > self.confidence, probabilities.argmax(axis=1), UNLABELLED)
 
-    def _neutron_probability(self, charges: np.ndarray) -> np.ndarray:
-        raise NotImplementedError
+    def _fit_classes(self, charges: np.ndarray) -> None:
+        """Learns whatever the probabilities need beyond the bands."""
+
+    @abstractmethod
+    def _neutron_probability(self, charges: np.ndarray) -> np.ndarray: ...
 
 
 class BandLabeller(Labeller):
@@ -62,8 +69,9 @@ class BandLabeller(Labeller):
     def __init__(self, *, confidence: float = 0.99) -> None:
         self.confidence = confidence
 
-    def _fit_classes(self, charges: np.ndarray) -> np.ndarray:
-        return within(charges[:, 1], self.resolved_) & ~self.bands_.is_stray(charges)
+    def label(self, charges: np.ndarray) -> np.ndarray:
+        labels = super().label(charges)
+        return np.where(self.bands_.trusted(charges), labels, UNLABELLED)
 
     def _neutron_probability(self, charges: np.ndarray) -> np.ndarray:
         return self.bands_.neutron_probability(charges)
@@ -72,19 +80,24 @@ class BandLabeller(Labeller):
 class MixtureLabeller(Labeller):
     """Ding et al.'s labeller: a mixture of two 2-D Gaussians in each range of Q_total.
 
-    `edges` are the charges that divide the ranges; the paper's are those of 25 and 100 keVee. As in the
-    paper, every confident event gets a label, even where the bands have merged.
+    `edges` are the charges that divide the ranges. The paper's are those of 25 and 100 keVee; without a
+    calibration, None takes the top of the spectrum for its 2,100 keVee. As in the paper, every confident
+    event gets a label, even where the bands have merged. A gamma run moves only `resolved_`.
     """
 
-    def __init__(self, *, edges: tuple[float, ...], confidence: float = 0.99) -> None:
+    def __init__(self, *, edges: Sequence[float] | None = None, confidence: float = 0.99) -> None:
         self.edges = edges
         self.confidence = confidence
 
-    def _fit_classes(self, charges: np.ndarray) -> np.ndarray:
-        limits = np.array([0, *self.edges, np.inf])
+    def _fit_classes(self, charges: np.ndarray) -> None:
+        charge_per_kevee = np.quantile(charges[:, 1], 0.999) / _PAPER_TOP_KEVEE
+        self.edges_ = (
+            charge_per_kevee * np.array(PAPER_EDGES_KEVEE) if self.edges is None else np.array(self.edges)
+        )
+        limits = np.r_[0, self.edges_, np.inf]
         if not (limits[1:] > limits[:-1]).all():
             raise InputError(f"edges must be positive charges in rising order, not {self.edges}")
-        ranges = np.digitize(charges[:, 1], self.edges)
+        ranges = np.digitize(charges[:, 1], self.edges_)
         self.mixtures_ = []
         for index, (low, high) in enumerate(pairwise(limits)):
             mixture = _fit_mixture(charges[ranges == index])
@@ -94,10 +107,9 @@ class MixtureLabeller(Labeller):
                     "are too few or too alike for a mixture; move the edges"
                 )
             self.mixtures_.append(mixture)
-        return np.ones(len(charges), dtype=bool)
 
     def _neutron_probability(self, charges: np.ndarray) -> np.ndarray:
-        ranges = np.digitize(charges[:, 1], self.edges)
+        ranges = np.digitize(charges[:, 1], self.edges_)
         probability = np.empty(len(charges))
         for index in np.unique(ranges):
             mixture, rows = self.mixtures_[index], ranges == index

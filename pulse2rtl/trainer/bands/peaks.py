@@ -12,7 +12,6 @@ from scipy.ndimage import minimum_filter1d
 FWHM_PER_SIGMA = 2 * np.sqrt(2 * np.log(2))
 FEWEST_IN_PEAK = 8
 
-_STEPS = 200
 _TOLERANCE = 2e-4
 _MOST_STRAYS = 0.1
 
@@ -54,6 +53,11 @@ class Peaks:
     def fom(self) -> float:
         return float(figure_of_merit(self.centres, self.widths))
 
+    @property
+    def valley(self) -> float:
+        """The value that lies as many sigmas from either peak."""
+        return float(self.centres @ self.widths[::-1] / self.widths.sum())
+
     def densities(self, values: np.ndarray) -> np.ndarray:
         """Each peak's part of the probability density, peaks x values, where `along` is zero."""
         return self.shares[:, None] * np.exp(
@@ -62,7 +66,7 @@ class Peaks:
 
 
 def fit_peaks(
-    values: np.ndarray, *, along: np.ndarray | None = None, upper: np.ndarray | None = None
+    values: np.ndarray, *, along: np.ndarray | None = None, upper: np.ndarray | None = None, steps: int = 200
 ) -> Peaks | None:
     """The most likely two peaks, or None if the values are too few or too alike to hold two.
 
@@ -75,7 +79,7 @@ def fit_peaks(
     members = np.array([~upper, upper], dtype=float)
     span, strays, previous = float(np.ptp(values)), 0.01, -np.inf
     widths = np.ones(2)
-    for _ in range(_STEPS):
+    for _ in range(steps):
         counts = members.sum(axis=1)
         if counts.min() < 1:
             return None

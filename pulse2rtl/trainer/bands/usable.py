@@ -4,6 +4,7 @@ import numpy as np
 
 from pulse2rtl.errors import InputError
 
+CLASSES = ("gamma", "neutron")
 GAMMA, NEUTRON = 0, 1
 
 
