@@ -25,6 +25,7 @@ _SETTLING_STEPS = 15
 _CENTRE_BEND, _GAP_STEP, _GAP_BEND = 0.05, 0.05, 0.03
 _WIDTH_STEP, _WIDTH_BEND, _WIDTH_RATIO_STEP = 0.2, 0.04, 0.04
 _ODDS_STEP = 1.0
+_HELD_STEP = 0.01
 _MOST_GAMMAS_ASTRAY = 0.2
 
 
@@ -47,7 +48,7 @@ def follow_bands(charges: np.ndarray, gammas: np.ndarray | None = None) -> Bands
     log_total, anchored = np.log(total), np.arange(len(pooled)) >= len(charges)
     _check_anchor(hold, log_total[anchored], ratio[anchored])
     bands = _straight_bands(hold, log_total, span=float(np.ptp(ratio)))
-    penalty = _roughness(len(bands.knots), gap=float(np.ptp(hold.peaks.centres)))
+    penalty = _roughness(len(bands.knots), hold)
     kept = _thin(log_total, ratio)
     slices_away = np.ceil(np.maximum(hold.low - log_total, log_total - hold.high).clip(0) / SLICE_WIDTH)[kept]
     for reach in np.unique(slices_away):
@@ -84,7 +85,7 @@ def _thin(log_total: np.ndarray, ratio: np.ndarray) -> np.ndarray:
     return np.concatenate([group[:: -(-len(group) // _MOST_IN_SLICE)] for group in groups])
 
 
-def _roughness(knots: int, *, gap: float) -> np.ndarray:
+def _roughness(knots: int, hold: Foothold) -> np.ndarray:
     """The quadratic form that measures how rough the curves are, laid end to end."""
     step, bend = (d.T @ d for d in (np.diff(np.eye(knots), n, axis=0) for n in (1, 2)))
     each, difference = np.eye(2), np.array([[1, -1], [-1, 1]])
@@ -92,7 +93,10 @@ def _roughness(knots: int, *, gap: float) -> np.ndarray:
     centres += np.kron(difference, step / _GAP_STEP**2 + bend / _GAP_BEND**2)
     widths = np.kron(each, step / _WIDTH_STEP**2 + bend / _WIDTH_BEND**2)
     widths += np.kron(difference, step / _WIDTH_RATIO_STEP**2)
-    return block_diag(centres / gap**2, widths, step / _ODDS_STEP**2)
+    if not hold.overlapping:
+        # Free to bend, either band would take in the other's events as well.
+        centres += np.kron(each, step / _HELD_STEP**2)
+    return block_diag(centres / np.ptp(hold.peaks.centres) ** 2, widths, step / _ODDS_STEP**2)
 
 
 def _refine(

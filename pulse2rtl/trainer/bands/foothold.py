@@ -16,21 +16,28 @@ FEWEST_EVENTS = 100
 
 _FEWEST_IN_SLICE = 150
 _MOST_EVENTS = 200_000
-_VALLEY_SIGMAS = 4.0
+# Hundreds of slices are tried, so each needs more evidence than a single trial does.
+_VALLEY_SIGMAS, _VALLEY_SIGMAS_IN_ONE_TRIAL = 4.0, 3.0
 _VALLEY_SIGMAS_WORTH_A_FIT = 2.0
 # Neighbours that straddle the valley differ by 1.7 sigma in one band, and by 3.5 in two barely resolved ones.
 _JUMP_SIGMAS = 2.5
+_LEAST_JUMP = 1 / 3  # of the distance between the peaks
+_EVENTS_A_SIDE = 5
 
 
 @dataclass(frozen=True, eq=False)
 class Foothold:
-    """Two peaks between `low` and `high` in log(Q_total), with their centres given at `middle`."""
+    """Two peaks between `low` and `high` in log(Q_total), with their centres given at `middle`.
+
+    They are `overlapping` if they share a range of charge, and otherwise lie end to end.
+    """
 
     peaks: Peaks
     low: float
     middle: float
     high: float
     strength: float
+    overlapping: bool
 
 
 def shows_two_bands(charges: np.ndarray) -> bool:
@@ -55,8 +62,7 @@ def find_foothold(charges: np.ndarray) -> Foothold | None:
             return max(found, key=lambda hold: hold.strength)
         if len(slices) == 1:
             break
-    # Populations that lie end to end, such as gammas below a capture peak, would pass for one slope.
-    return _foothold(log_total, ratio, best_split(ratio), sloped=False)
+    return _end_to_end(log_total, ratio)
 
 
 def _slices(log_total: np.ndarray, scale: int) -> Iterator[slice]:
@@ -72,31 +78,44 @@ def _slices(log_total: np.ndarray, scale: int) -> Iterator[slice]:
 
 
 def _side_by_side(log_total: np.ndarray, ratio: np.ndarray) -> Iterator[Foothold]:
+    middle = float(np.median(log_total))
+    along = log_total - middle
     # A trend in the ratio may be the bands' slope, or only their changing populations: start both ways.
-    trend = shared_slope(ratio, log_total, np.ones((1, len(ratio)))) * log_total
+    trend = shared_slope(ratio, along, np.ones((1, len(ratio)))) * along
     flat, levelled = best_split(ratio), best_split(ratio - trend)
     for upper in [flat] if (flat != levelled).sum() < FEWEST_IN_PEAK else [flat, levelled]:
-        if hold := _foothold(log_total, ratio, upper, sloped=True):
-            yield hold
+        if peaks := _peaks_apart(ratio, along, upper):
+            level = ratio - peaks.slope * along
+            depth = _valley_depth(level, peaks)
+            if depth >= _VALLEY_SIGMAS and _jumps(level, peaks):
+                yield Foothold(
+                    peaks, log_total[0], middle, log_total[-1], depth * peaks.fom, overlapping=True
+                )
 
 
-def _foothold(
-    log_total: np.ndarray, ratio: np.ndarray, upper: np.ndarray, *, sloped: bool
-) -> Foothold | None:
-    middle = float(log_total[len(log_total) // 2])
-    along = (log_total - middle) * sloped
+def _end_to_end(log_total: np.ndarray, ratio: np.ndarray) -> Foothold | None:
+    """Populations that barely overlap in charge, like gammas below a capture peak, pass for one slope."""
+    peaks = _peaks_apart(ratio, np.zeros(len(ratio)), best_split(ratio))
+    if peaks is None or (depth := _valley_depth(ratio, peaks)) < _VALLEY_SIGMAS_IN_ONE_TRIAL:
+        return None
+    # Where one population gives way to the other there is a step; one bent band would walk across.
+    upper = ratio > peaks.valley
+    change = int(np.abs(np.cumsum(upper - upper.mean()))[:-1].argmax()) + 1
+    step = np.median(ratio[change:][:_EVENTS_A_SIDE]) - np.median(ratio[:change][-_EVENTS_A_SIDE:])
+    if abs(step) < _LEAST_JUMP * np.ptp(peaks.centres):
+        return None
+    return Foothold(
+        peaks, log_total[0], log_total[change], log_total[-1], depth * peaks.fom, overlapping=False
+    )
+
+
+def _peaks_apart(ratio: np.ndarray, along: np.ndarray, upper: np.ndarray) -> Peaks | None:
     # Most slices hold one peak, where the fit converges slowest; its first step is enough to tell.
     rough = fit_peaks(ratio, along=along, upper=upper, steps=1)
     if rough is None or _valley_depth(ratio - rough.slope * along, rough) < _VALLEY_SIGMAS_WORTH_A_FIT:
         return None
     peaks = fit_peaks(ratio, along=along, upper=upper)
-    if peaks is None or peaks.fom < MERGED_FOM:
-        return None
-    level = ratio - peaks.slope * along
-    depth = _valley_depth(level, peaks)
-    if depth < _VALLEY_SIGMAS or not _jumps(level, peaks):
-        return None
-    return Foothold(peaks, log_total[0], middle, log_total[-1], depth * peaks.fom)
+    return peaks if peaks and peaks.fom >= MERGED_FOM else None
 
 
 def _valley_depth(level: np.ndarray, peaks: Peaks) -> float:
@@ -125,4 +144,4 @@ def _jumps(level: np.ndarray, peaks: Peaks) -> bool:
         return bool(crosses.any())
     # Two draws from a Gaussian differ by 2 / sqrt(pi) sigma on average.
     scatter = np.mean([inside.mean() for inside in within_peaks]) * np.sqrt(np.pi) / 2
-    return bool(np.median(steps[crosses]) > max(_JUMP_SIGMAS * scatter, np.ptp(peaks.centres) / 3))
+    return bool(np.median(steps[crosses]) > max(_JUMP_SIGMAS * scatter, _LEAST_JUMP * np.ptp(peaks.centres)))

@@ -9,7 +9,7 @@ import numpy as np
 from pulse2rtl.errors import InputError
 from pulse2rtl.trainer.bands.curves import Bands
 from pulse2rtl.trainer.bands.follow import follow_bands
-from pulse2rtl.trainer.bands.foothold import SLICE_WIDTH
+from pulse2rtl.trainer.bands.foothold import SLICE_WIDTH, shows_two_bands
 from pulse2rtl.trainer.bands.peaks import figure_of_merit
 from pulse2rtl.trainer.bands.usable import ratio_and_total, usable_events, within
 
@@ -17,8 +17,8 @@ Gates = tuple[int, int, int]
 
 # First guesses, as the share of the mean pulse's charge that comes before the tail and before the end.
 _GUESSES = [(0.8, 0.97), (0.9, 0.99), (0.65, 0.9), (0.45, 0.9), (0.25, 0.7), (0.1, 0.4), (0.03, 0.2)]
-# Heights on the mean pulse's leading edge, as shares of its peak.
-_ONSET_HEIGHT, _LATEST_START_HEIGHT = 0.02, 0.1
+# Heights on a leading edge, as shares of the peak.
+_ONSET_HEIGHT, _LATEST_START_HEIGHT, _ARRIVAL_HEIGHT = 0.02, 0.1, 0.2
 # With less of the charge than this on one side of the tail's start, 16-bit charges would blur the bands.
 _LEAST_SHARE = 0.04
 _JITTER_SAMPLES = 2
@@ -46,7 +46,9 @@ def search_gates(pulses: np.ndarray, *, earliest: int) -> Gates:
         for share in (_ONSET_HEIGHT, _LATEST_START_HEIGHT, 1.0)
     )
     guesses = _guesses(mean, max(earliest, onset - _JITTER_SAMPLES), peak)
-    for gates in guesses:
+    arrived = _late_arrival(pulses)
+    # A tail that starts on a fast edge sorts pulses into early and late ones, which look like two bands.
+    for gates in (guess for guess in guesses if guess[1] > arrived):
         charges = _charges(sums, gates)
         usable = np.flatnonzero(usable_events(charges)[0])
         try:
@@ -54,9 +56,9 @@ def search_gates(pulses: np.ndarray, *, earliest: int) -> Gates:
             events, groups = _labelled_groups(bands, charges[usable])
         except InputError:
             continue
-        # A tail that starts on a fast edge sorts pulses into early and late ones, which look like two bands.
         if np.ptp(bands.foothold.peaks.centres) > _jitter_effect(sums.mean(axis=1), gates):
-            return _climb(sums[:, usable[events]], groups, gates, range(earliest, latest_start + 1), peak)
+            best = _climb(sums[:, usable[events]], groups, gates, range(earliest, latest_start + 1), peak)
+            return best if shows_two_bands(_charges(sums, best)) else gates
     return guesses[0]
 
 
@@ -73,6 +75,13 @@ def _guesses(mean: np.ndarray, start: int, peak: int) -> list[Gates]:
 def _charges(sums: np.ndarray, gates: Gates | np.ndarray) -> np.ndarray:
     start, tail, end = gates
     return np.stack([sums[end] - sums[tail], sums[end] - sums[start]], axis=-1)
+
+
+def _late_arrival(pulses: np.ndarray) -> float:
+    """The sample by which nearly all of the brighter pulses have begun."""
+    heights = pulses.max(axis=1, keepdims=True)
+    arrivals = (pulses >= _ARRIVAL_HEIGHT * heights).argmax(axis=1)
+    return float(np.quantile(arrivals[heights[:, 0] >= np.median(heights)], 0.95))
 
 
 def _jitter_effect(mean_sums: np.ndarray, gates: Gates) -> float:
