@@ -7,7 +7,7 @@ import numpy as np
 
 from pulse2rtl.errors import InputError
 
-_PER_EVENT = ("samples", "labels", "channels", "timestamps", "flags", "gate_charges")
+_PER_EVENT = ("samples", "labels", "boards", "channels", "timestamps", "flags", "gate_charges")
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,14 +18,15 @@ class Pulses:
     the two columns are Q_tail and Q_total. `labels` has one class an event, or is None. `notes` tells
     the user what the reader left out.
 
-    `channels`, `timestamps` (in the file's own unit) and `flags` have one entry an event where the file has
-    them. So has `gate_charges`: the Q_tail and Q_total that a digitiser stored beside its waveforms.
+    `boards`, `channels`, `timestamps` (in the file's own unit) and `flags` have one entry an event where the
+    file has them. So has `gate_charges`: the Q_tail and Q_total that a digitiser stored beside its waveforms.
     """
 
     samples: np.ndarray
     labels: np.ndarray | None = None
     charges: bool = False
     notes: tuple[str, ...] = ()
+    boards: np.ndarray | None = None
     channels: np.ndarray | None = None
     timestamps: np.ndarray | None = None
     flags: np.ndarray | None = None

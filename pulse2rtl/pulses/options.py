@@ -1,9 +1,12 @@
 """What a user can tell the readers."""
 
-from typing import Annotated, Literal
+from collections.abc import Mapping
+from difflib import get_close_matches
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, ValidationError
 
+from pulse2rtl.errors import InputError
 from pulse2rtl.pulses.limits import MOST_SAMPLES
 
 Format = Literal[
@@ -20,6 +23,7 @@ Format = Literal[
     "wavedump-ascii",
     "wavedump2",
 ]
+CompassLayout = Annotated[int, Field(ge=0xCAE0, le=0xCAEF)] | Literal["v1", "v1-flags16", "v1-flags16-pha"]
 Volts = Annotated[float, Field(allow_inf_nan=False)]
 
 
@@ -46,9 +50,23 @@ class ReadOptions(BaseModel):
     sample_columns: tuple[str | int, str | int] | None = None
     #: The array, dataset or tree to read, in a file that holds several.
     dataset: str | None = None
+    #: The header word or version 1 layout of a CoMPASS BIN file that has no header and fits several.
+    compass_layout: CompassLayout | None = None
     #: Samples an event, for a file that does not mark where events end.
     record_length: Annotated[int, Field(ge=1, le=MOST_SAMPLES)] | None = None
     sample_type: Literal["uint8", "int8", "uint16", "int16", "float32"] | None = None
     adc_bits: Annotated[int, Field(ge=1, le=32)] | None = None
     #: The voltages at the bottom and the top of the ADC's range, for samples stored in volts.
     adc_range_volts: tuple[Volts, Volts] | None = None
+
+
+def checked_options(options: Mapping[str, Any]) -> ReadOptions:
+    try:
+        return ReadOptions(**options)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        name = str(fault["loc"][0])
+        if fault["type"] == "extra_forbidden":
+            nearest = get_close_matches(name, ReadOptions.model_fields, n=1, cutoff=0)[0]
+            raise InputError(f"there is no option `{name}`; the nearest is `{nearest}`") from None
+        raise InputError(f"`{name}` cannot be {options[name]!r}: {fault['msg']}") from None

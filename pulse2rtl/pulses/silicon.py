@@ -82,7 +82,8 @@ def silicon_pulses(pair: str | Beam, *, count: int | None = None, seed: int = 0)
             f"({len(beam.energies_mev)}) must each be at least 1"
         )
     ions = np.array([_ion(label, energy, beam) for label, energy in beam.energies_mev.items()])
-    gain = beam.peak_counts / _currents(*ions.T, np.zeros(len(ions)), beam.samples).max()
+    energy, plasma_ns, drift_ns = ions.T
+    gain = beam.peak_counts / _currents(energy, plasma_ns, drift_ns, np.zeros(len(ions)), beam.samples).max()
 
     rng = np.random.default_rng(seed)
     classes = rng.permutation(count) % len(ions)
@@ -113,7 +114,9 @@ def _currents(
     energy: np.ndarray, plasma_ns: np.ndarray, drift_ns: np.ndarray, arrival_ns: np.ndarray, samples: int
 ) -> np.ndarray:
     """The charge that is adrift, over the drift time: events x samples."""
-    energy, plasma_ns, drift_ns, arrival_ns = np.float32([energy, plasma_ns, drift_ns, arrival_ns])[..., None]
+    energy, plasma_ns, drift_ns, arrival_ns = np.array([energy, plasma_ns, drift_ns, arrival_ns], "f4")[
+        ..., None
+    ]
     age = np.arange(samples, dtype=np.float32) * SAMPLE_PERIOD_NS - arrival_ns
 
     def still_in_plasma(age: np.ndarray) -> np.ndarray:

@@ -1,6 +1,6 @@
 """From the numbers and text in a file to ADC codes, charges and labels."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -53,15 +53,23 @@ def gate_charges(short: np.ndarray, long: np.ndarray) -> np.ndarray:
     return np.column_stack([total - short.astype(np.int32), total])
 
 
-def class_labels(values: np.ndarray, place: Callable[[int], str]) -> np.ndarray:
-    """Integers if every label is a whole number, and otherwise text."""
+def charge_pairs(values: np.ndarray, place: Place) -> np.ndarray:
+    """Columns of Q_tail and Q_total as signed integers."""
+    charges = whole_numbers(values, place, "round the charges, scaled up first if they are small")
+    return charges.astype(np.result_type(charges, np.int32))
+
+
+def class_labels(values: np.ndarray, numbering: Sequence[int], unit: str) -> np.ndarray:
+    """Integers if every label is a whole number, and otherwise text. Messages count in `unit`s."""
     if values.dtype.kind in "iub":
         return values.astype(np.int64)
     text = np.char.decode(values, "utf-8") if values.dtype.kind == "S" else values.astype(str)
     names, index = np.unique(np.char.strip(text), return_inverse=True)
     missing = np.isin(np.char.lower(names), ["", "nan"])[index]
     if missing.any():
-        raise InputError(f"{place(int(missing.argmax()))} has no label; give it one or remove the event")
+        raise InputError(
+            f"{unit} {numbering[int(missing.argmax())]} has no label; give it one or remove the event"
+        )
     numbers = [number(name) for name in names]
     if all(value is not None and value.is_integer() and abs(value) < _LARGEST_EXACT for value in numbers):
         return np.array(numbers, dtype=np.int64)[index]
@@ -78,9 +86,10 @@ def number(text: str) -> float | None:
 
 def _require_numbers(values: np.ndarray, place: Place) -> None:
     if values.dtype.kind not in "iuf":
-        raise InputError(f"samples must be real numbers, not {values.dtype}; save them as ADC codes")
+        raise InputError(f"{place(0, 0)} is {values.dtype}, not a real number; save it again")
     if values.dtype.kind == "f" or values.dtype.itemsize == 8:
-        usable = (values > np.float64(-_LARGEST_EXACT)) & (values < np.float64(_LARGEST_EXACT))
+        with np.errstate(invalid="ignore"):
+            usable = (values > np.float64(-_LARGEST_EXACT)) & (values < np.float64(_LARGEST_EXACT))
         _refuse_first(~usable, values, place, "is not a usable number; correct it or remove the event")
 
 

@@ -13,12 +13,13 @@ from pulse2rtl.pulses.options import ReadOptions
 LABEL_NAMES = ("label", "labels", "class", "classes", "classlabel", "target", "particle", "isotope", "y")
 #: The usual names of each per-event array of `Pulses`.
 EXTRA_NAMES = {
+    "boards": ("board", "boards"),
     "channels": ("channel", "channels", "ch"),
     "timestamps": ("timestamp", "timestamps", "timetag", "time"),
     "flags": ("flags", "flag"),
 }
-_CHARGE_NAMES = ("qtail", "qtotal")
-_NEVER_A_LABEL = re.compile(r"|unnamed\d*|index|idx|id|row|board|baseline|(event|time|energy|charge).*")
+CHARGE_NAMES = ("qtail", "qtotal")
+_NEVER_A_LABEL = re.compile(r"|unnamed\d*|index|idx|id|row|baseline|(event|time|energy|charge).*")
 _NUMBERED = re.compile(r"(.*?)((?:(?<![a-z])-)?\d+(?:[.,]\d+)?(?:e[-+]?\d+)?)(\D*)")
 _ASK_FOR_SAMPLES = "give the first and last column of samples as `sample_columns = [first, last]`"
 _EDGE_COLUMNS = 16
@@ -51,7 +52,7 @@ def assign_columns(names: Sequence[str] | None, rows: np.ndarray, options: ReadO
     width = rows.shape[1]
     keys = [plain(name) for name in names or [""] * width]
     label = _label(names, keys, rows, options)
-    charges = [keys.index(name) for name in _CHARGE_NAMES] if set(_CHARGE_NAMES) <= set(keys) else []
+    charges = [keys.index(name) for name in CHARGE_NAMES] if set(CHARGE_NAMES) <= set(keys) else []
     extras = {
         field: column
         for field, spellings in EXTRA_NAMES.items()
@@ -128,7 +129,8 @@ def _numbered_run(free: list[int], names: Sequence[str], *, required: bool) -> l
     for column in free:
         if match := _NUMBERED.fullmatch(names[column].casefold()):
             families[match[1], match[3]][column] = float(match[2].replace(",", "."))
-    largest, second, *_ = [*sorted(families.values(), key=len, reverse=True), {}, {}]
+    by_size: list[dict[int, float]] = [*sorted(families.values(), key=len, reverse=True), {}, {}]
+    largest, second = by_size[:2]
     if len(largest) < 2:
         if required:
             raise InputError(f"no columns are numbered like samples (s0, s1, ...); {_ASK_FOR_SAMPLES}")
@@ -160,7 +162,7 @@ def _without_foreign_edges(free: list[int], rows: np.ndarray, names: Sequence[st
                 break
             if len(rows) < _LEAST_ROWS or not (rises > 0).all():
                 raise InputError(
-                    f"{column_title(names, kept[0])} does not look like a sample, and no name says what it is; "
+                    f"{column_title(names, kept[0])} does not look like a sample; "
                     f"if it holds the classes set `label = {kept[0]}`, and otherwise {_ASK_FOR_SAMPLES}"
                 )
             del kept[0]
@@ -175,4 +177,4 @@ def _stands_apart(edge: np.ndarray) -> bool:
     resolution = np.diff(levels).min() if len(levels) > 1 else 1
     jumps = steps[0] > _STEP_FACTOR * (np.median(steps[1:]) + min(resolution, 1))
     own, neighbours = len(np.unique(edge[:, 0])), len(np.unique(edge[:, 1]))
-    return bool(jumps or (1 < own <= 10 and neighbours > 2 * own + 1))
+    return bool(jumps or (own <= 10 and neighbours > 2 * own + 1))

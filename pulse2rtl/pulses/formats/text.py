@@ -21,10 +21,12 @@ _MOST_LINES = 2**16
 class Line(NamedTuple):
     number: int
     text: str
+    #: False if the file stops before the line's end.
+    ended: bool
 
 
 def line_batches(path: Path) -> Iterator[list[Line]]:
-    """Every line that holds more than separators and is no # comment between rows."""
+    """Every line that holds more than separators."""
     batch: list[Line] = []
     size = 0
     with path.open(encoding="utf-8-sig") as file:
@@ -32,7 +34,7 @@ def line_batches(path: Path) -> Iterator[list[Line]]:
             if len(text) == _LONGEST_LINE or "\0" in text:
                 raise InputError(f"line {line_number} is not a row of text; save as UTF-8, or set `format`")
             if text.strip(' \t\n,;|"\x1a'):
-                batch.append(Line(line_number, text.rstrip("\n")))
+                batch.append(Line(line_number, text.rstrip("\n"), text.endswith("\n")))
                 size += len(text)
             if size >= CHUNK_BYTES or len(batch) == _MOST_LINES:
                 yield batch

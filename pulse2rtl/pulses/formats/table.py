@@ -9,14 +9,15 @@ from pathlib import Path
 import numpy as np
 
 from pulse2rtl.errors import InputError
-from pulse2rtl.pulses.columns import Columns, assign_columns, column_title
 from pulse2rtl.pulses.events import Pulses
+from pulse2rtl.pulses.formats.columns import Columns, assign_columns, column_title
+from pulse2rtl.pulses.formats.records import cut_off_note
+from pulse2rtl.pulses.formats.text import SPACES, Line, cells, line_batches, numbers, parse_rows
 from pulse2rtl.pulses.options import ReadOptions
-from pulse2rtl.pulses.text import SPACES, Line, cells, line_batches, numbers, parse_rows
-from pulse2rtl.pulses.values import Place, adc_codes, class_labels, number, whole_numbers
+from pulse2rtl.pulses.values import Place, adc_codes, charge_pairs, class_labels, number
 
 # In order of preference: a comma may be a decimal one, and a space may be padding.
-_SEPARATORS = ("\t", ";", "|", SPACES, ",")
+_SEPARATORS = ("\t", ";", "|", ",", SPACES)
 _SURVEYED_LINES = 200
 
 
@@ -32,20 +33,31 @@ class _Layout:
     notes: tuple[str, ...]
 
 
-def chunks(path: Path, options: ReadOptions) -> Iterator[Pulses]:
+def chunks(path: Path, options: ReadOptions) -> Iterator[Pulses | str]:
     batches = line_batches(path)
     head = next(batches, [])
     if not head:
         return
     layout = _survey(head, options)
+    yield from layout.notes
     for batch in chain([head], batches):
-        if lines := [line for line in batch if _is_event(line, layout)]:
+        lines = [line for line in batch if _is_event(line, layout)]
+        if lines and not lines[-1].ended and len(cells(lines[-1], layout.separator)) < layout.width:
+            yield cut_off_note(f"line {lines.pop().number}")
+        if lines:
             yield _events(lines, layout, options)
 
 
 def _is_event(line: Line, layout: _Layout) -> bool:
     # Joining files end to end repeats their header.
-    return line.number >= layout.first_line and not (layout.header and line.text == layout.header.text)
+    repeated = layout.header is not None and line.text == layout.header.text
+    return line.number >= layout.first_line and not repeated and not _is_comment(line, layout)
+
+
+def _is_comment(line: Line, layout: _Layout) -> bool:
+    return line.text.startswith("#") and 2 * _numeric_cells(line, layout.separator) < len(
+        layout.columns.samples or layout.columns.charges
+    )
 
 
 def _spread(lines: list[Line], count: int) -> list[Line]:
@@ -60,17 +72,23 @@ def _numeric_cells(line: Line, separator: str) -> int:
     return sum(value is not None for value in _values(line, separator))
 
 
+def _fit(lines: list[Line], separator: str) -> tuple[int, int]:
+    """The right separator gives the most numbers, and with them the fewest other cells."""
+    values = [value for line in lines for value in _values(line, separator)]
+    return len(values) - values.count(None), -len(values)
+
+
 def _survey(lines: list[Line], options: ReadOptions) -> _Layout:
     """Find the separator, the header and the columns from the first batch of lines."""
     late = _spread(lines[len(lines) // 2 :], 7)
-    separator = max(_SEPARATORS, key=lambda mark: sum(_numeric_cells(line, mark) for line in late))
+    separator = max(_SEPARATORS, key=lambda mark: _fit(late, mark))
     width = Counter(len(cells(line, separator)) for line in late).most_common(1)[0][0]
     numeric = max(_numeric_cells(line, separator) for line in late)
     if numeric == 0:
         raise InputError("found no rows of numbers; a table needs one event a row")
     if width == 1:
         raise InputError(
-            "there is one number a line, and nothing marks where an event ends; give `record_length`"
+            "there is one number a line; a table needs one event a row, with its samples in columns"
         )
 
     start = next(row for row, line in enumerate(lines) if _begins_numbers(line, separator, numeric))
@@ -95,7 +113,9 @@ def _survey(lines: list[Line], options: ReadOptions) -> _Layout:
     columns = assign_columns(names, rows, options)
     comma = any("," in cell and number(cell) is not None for cell in surveyed[0])
     skipped = [line.number for line in lines[:start] if line != header]
-    notes = (f"skipped {len(skipped)} line(s) of text above the table",) if skipped else ()
+    notes: tuple[str, ...] = (f"skipped {len(skipped)} line(s) of text above the table",) if skipped else ()
+    if options.header is None and header and None not in _values(header, separator):
+        notes += (f"took line {header.number} for a header, as it counts up; `header = false` keeps it",)
     decimal = "," if comma and separator != "," else "."
     return _Layout(
         separator, decimal, width, names, header, lines[start].number, columns, notes + columns.notes
@@ -143,14 +163,11 @@ def _events(lines: list[Line], layout: _Layout, options: ReadOptions) -> Pulses:
     found: dict = {field: picked([column])[0][:, 0] for field, column in columns.extras.items()}
     if columns.label is not None:
         found["labels"] = class_labels(
-            frame[columns.label].to_numpy(), lambda row: f"line {lines[row].number}"
+            frame[columns.label].to_numpy(), [line.number for line in lines], "line"
         )
     if columns.charges:
-        charges = whole_numbers(*picked(columns.charges), "round the charges, scaled up if they are small")
-        if not columns.samples:
-            return Pulses(
-                charges.astype(np.result_type(charges, np.int32)), charges=True, notes=layout.notes, **found
-            )
-        found["gate_charges"] = charges.astype(np.result_type(charges, np.int32))
+        found["gate_charges"] = charge_pairs(*picked(columns.charges))
+    if not columns.samples:
+        return Pulses(found.pop("gate_charges"), charges=True, **found)
     values, place = picked(columns.samples)
-    return Pulses(adc_codes(values, options, place), notes=layout.notes, **found)
+    return Pulses(adc_codes(values, options, place), **found)
