@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.ndimage import maximum_filter1d, minimum_filter1d
 
 from pulse2rtl.trainer.bands.peaks import FEWEST_IN_PEAK, Peaks, best_split, fit_peaks, shared_slope
 from pulse2rtl.trainer.bands.usable import ratio_and_total, usable_events
@@ -19,9 +20,8 @@ _MOST_EVENTS = 200_000
 # Hundreds of slices are tried, so each needs more evidence than a single trial does.
 _VALLEY_SIGMAS, _VALLEY_SIGMAS_IN_ONE_TRIAL = 4.0, 3.0
 _VALLEY_SIGMAS_WORTH_A_FIT = 2.0
-# Neighbours that straddle the valley differ by 1.7 sigma in one band, and by 3.5 in two barely resolved ones.
-_JUMP_SIGMAS = 2.5
-_LEAST_JUMP = 1 / 3  # of the distance between the peaks
+_NEIGHBOURS = 15
+_LEAST_STEP = 1 / 3  # of the distance between the peaks
 _EVENTS_A_SIDE = 5
 
 
@@ -41,7 +41,7 @@ class Foothold:
 
 
 def shows_two_bands(charges: np.ndarray) -> bool:
-    """Whether the usable events hold two populations: the labellers' own test, without following the bands."""
+    """Whether the usable events hold two populations: the labellers' first test, and a quick one."""
     return find_foothold(np.asarray(charges)[usable_events(charges)[0]]) is not None
 
 
@@ -53,14 +53,14 @@ def find_foothold(charges: np.ndarray) -> Foothold | None:
     if len(charges) < FEWEST_EVENTS:
         return None
     ratio, total = ratio_and_total(charges)
-    # Equal charges keep the file's order: sorted by ratio, they would never jump between the bands.
+    # Equal charges keep the file's order: sorted by ratio, the two bands would never mingle.
     order = np.argsort(total, kind="stable")[:: -(-len(total) // _MOST_EVENTS)]
     log_total, ratio = np.log(total[order]), ratio[order]
     for doublings in range(int(np.log2(len(ratio) / _FEWEST_IN_SLICE)) + 2):
         slices = list(_slices(log_total, 2**doublings))
         if found := [hold for rows in slices for hold in _side_by_side(log_total[rows], ratio[rows])]:
             return max(found, key=lambda hold: hold.strength)
-        if len(slices) == 1:
+        if slices[0].stop == len(ratio):
             break
     return _end_to_end(log_total, ratio)
 
@@ -68,7 +68,9 @@ def find_foothold(charges: np.ndarray) -> Foothold | None:
 def _slices(log_total: np.ndarray, scale: int) -> Iterator[slice]:
     """Half-overlapping runs of sorted events, each `scale` times the least width and population."""
     fewest, size, first = scale * _FEWEST_IN_SLICE, len(log_total), 0
-    while True:
+    # Clipping takes pulses by their timing, which forks the very top of a single band.
+    latest = max(np.quantile(log_total, 0.999) - 2 * SLICE_WIDTH, log_total[0])
+    while log_total[first] <= latest:
         last = max(first + fewest, int(np.searchsorted(log_total, log_total[first] + scale * SLICE_WIDTH)))
         if last >= size:
             yield slice(max(0, min(first, size - fewest)), size)
@@ -85,9 +87,8 @@ def _side_by_side(log_total: np.ndarray, ratio: np.ndarray) -> Iterator[Foothold
     flat, levelled = best_split(ratio), best_split(ratio - trend)
     for upper in [flat] if (flat != levelled).sum() < FEWEST_IN_PEAK else [flat, levelled]:
         if peaks := _peaks_apart(ratio, along, upper):
-            level = ratio - peaks.slope * along
-            depth = _valley_depth(level, peaks)
-            if depth >= _VALLEY_SIGMAS and _jumps(level, peaks):
+            depth = _valley_depth(_mingled(ratio - peaks.slope * along, peaks), peaks)
+            if depth >= _VALLEY_SIGMAS:
                 yield Foothold(
                     peaks, log_total[0], middle, log_total[-1], depth * peaks.fom, overlapping=True
                 )
@@ -102,7 +103,7 @@ def _end_to_end(log_total: np.ndarray, ratio: np.ndarray) -> Foothold | None:
     upper = ratio > peaks.valley
     change = int(np.abs(np.cumsum(upper - upper.mean()))[:-1].argmax()) + 1
     step = np.median(ratio[change:][:_EVENTS_A_SIDE]) - np.median(ratio[:change][-_EVENTS_A_SIDE:])
-    if abs(step) < _LEAST_JUMP * np.ptp(peaks.centres):
+    if abs(step) < _LEAST_STEP * np.ptp(peaks.centres):
         return None
     return Foothold(
         peaks, log_total[0], log_total[change], log_total[-1], depth * peaks.fom, overlapping=False
@@ -135,13 +136,10 @@ def _valley_depth(level: np.ndarray, peaks: Peaks) -> float:
     return float(shortfall.max(axis=1).min())
 
 
-def _jumps(level: np.ndarray, peaks: Peaks) -> bool:
-    """Whether neighbours in charge jump across the valley. One bent band makes two peaks too, but walks."""
+def _mingled(level: np.ndarray, peaks: Peaks) -> np.ndarray:
+    """The values whose neighbours in charge lie on both sides of the valley.
+
+    One bent band can make two peaks too, but each at its own charge, with no valley where they meet.
+    """
     upper = level > peaks.valley
-    steps, crosses = np.abs(np.diff(level)), np.diff(upper)
-    within_peaks = [steps[~crosses & (upper[1:] == side)] for side in (False, True)]
-    if not crosses.any() or not all(map(len, within_peaks)):
-        return bool(crosses.any())
-    # Two draws from a Gaussian differ by 2 / sqrt(pi) sigma on average.
-    scatter = np.mean([inside.mean() for inside in within_peaks]) * np.sqrt(np.pi) / 2
-    return bool(np.median(steps[crosses]) > max(_JUMP_SIGMAS * scatter, _LEAST_JUMP * np.ptp(peaks.centres)))
+    return level[maximum_filter1d(upper, _NEIGHBOURS) != minimum_filter1d(upper, _NEIGHBOURS)]

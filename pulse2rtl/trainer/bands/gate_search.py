@@ -99,6 +99,8 @@ def _labelled_groups(bands: Bands, charges: np.ndarray) -> tuple[np.ndarray, np.
     events = events[np.argsort(charges[events, 1], kind="stable")]
     neutron = bands.neutron_probability(charges[events]) > 0.5
     classes = np.array([~neutron, neutron])
+    if not classes.any(axis=1).all():
+        raise InputError("no second population among the resolved events")
     log_total, seen = np.log(charges[events, 1]), np.cumsum(classes, axis=1)
     group, first = np.zeros(len(events), dtype=int), 0
     while True:

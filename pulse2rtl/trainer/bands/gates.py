@@ -56,7 +56,7 @@ class Charges(TransformerMixin, BaseEstimator):
         gated[0, tail:end] = gated[1, start:end] = 1
         self.weights_ = fold_baseline(gated, self.polarity_, self.baseline_samples_)
         if self.baseline_samples_:
-            # On a binary grid every product with an ADC sample is exact, so an offset cancels to the last bit.
+            # On a binary grid every product with an ADC sample is exact, so an offset cancels exactly.
             self.weights_ = np.rint(self.weights_ / _WEIGHT_STEP) * _WEIGHT_STEP
             self.weights_[:, 0] -= self.weights_.sum(axis=1)
         self.n_features_in_ = size

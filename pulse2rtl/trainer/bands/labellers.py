@@ -18,6 +18,8 @@ from pulse2rtl.trainer.bands.usable import GAMMA, NEUTRON, as_charges, ratio_and
 UNLABELLED = -1
 PAPER_EDGES_KEVEE = (25.0, 100.0)
 _PAPER_TOP_KEVEE = 2100.0
+# Beside a crowded band, the few entries of a rare one are outvoted by neighbours from across the valley.
+_RARE_SHARE, _FEWEST_OF_RARE = 0.02, 300
 
 
 class Labeller(BaseEstimator, ABC):
@@ -38,11 +40,7 @@ class Labeller(BaseEstimator, ABC):
         self.resolved_ = self.bands_.resolved()
         self._fit_classes(charges)
         self.labels_ = self.label(charges)
-        if NEUTRON not in self.labels_ or (gammas is None and GAMMA not in self.labels_):
-            raise InputError(
-                f"no second population has events with a probability above {self.confidence}; "
-                "lower the confidence or check the gates"
-            )
+        self._check_counts(self.labels_ if gammas is None else np.r_[self.labels_, self.label(gammas)])
         return self
 
     def predict_proba(self, charges: np.ndarray) -> np.ndarray:
@@ -55,6 +53,15 @@ class Labeller(BaseEstimator, ABC):
         """As `labels_`, for any usable events."""
         probabilities = self.predict_proba(charges)
         return np.where(probabilities.max(axis=1) > self.confidence, probabilities.argmax(axis=1), UNLABELLED)
+
+    def _check_counts(self, labels: np.ndarray) -> None:
+        counts = np.bincount(labels[labels != UNLABELLED], minlength=2)
+        if counts.min() < _FEWEST_OF_RARE and counts.min() <= _RARE_SHARE * counts.sum():
+            raise InputError(
+                f"no second population large enough for a table: {counts[GAMMA]:,} gammas and "
+                f"{counts[NEUTRON]:,} neutrons have a probability above {self.confidence}. "
+                f"Record at least {_FEWEST_OF_RARE} of each, or check the gates"
+            )
 
     def _fit_classes(self, charges: np.ndarray) -> None:
         """Learns whatever the probabilities need beyond the bands."""

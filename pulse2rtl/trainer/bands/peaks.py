@@ -12,7 +12,7 @@ from scipy.ndimage import minimum_filter1d
 FWHM_PER_SIGMA = 2 * np.sqrt(2 * np.log(2))
 FEWEST_IN_PEAK = 8
 
-_TOLERANCE = 2e-4
+_TOLERANCE = 1e-5
 _MOST_STRAYS = 0.1
 
 
@@ -77,7 +77,7 @@ def fit_peaks(
     along = np.zeros(len(values)) if along is None else along
     upper = best_split(values) if upper is None else upper
     members = np.array([~upper, upper], dtype=float)
-    span, strays, previous = float(np.ptp(values)), 0.01, -np.inf
+    span, strays, previous = float(np.ptp(values)), 1e-3, -np.inf
     widths = np.ones(2)
     for _ in range(steps):
         counts = members.sum(axis=1)
