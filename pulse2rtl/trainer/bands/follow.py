@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 from scipy.interpolate import BSpline
-from scipy.linalg import block_diag
+from scipy.linalg import block_diag, cho_factor, cho_solve
 
 from pulse2rtl.errors import InputError
 from pulse2rtl.trainer.bands.curves import Bands, Section
@@ -119,7 +119,7 @@ def _refine(
         gradient, curvature = (
             np.concatenate([gather @ row for row in rows]) for rows in _derivatives(section, ratio, members)
         )
-        step = np.linalg.solve(np.diag(curvature + 1e-6) + penalty, gradient - penalty @ curves.ravel())
+        step = cho_solve(cho_factor(np.diag(curvature + 1e-6) + penalty), gradient - penalty @ curves.ravel())
         curves, strays = curves + step.reshape(curves.shape), stray_share(members)
     return replace(bands, curves=curves, strays=strays)
 

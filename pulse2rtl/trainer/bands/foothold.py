@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import count
 
 import numpy as np
 from scipy.ndimage import maximum_filter1d, minimum_filter1d
@@ -42,27 +43,34 @@ class Foothold:
 
 def shows_two_bands(charges: np.ndarray) -> bool:
     """Whether the usable events hold two populations: the labellers' first test, and a quick one."""
-    return find_foothold(np.asarray(charges)[usable_events(charges)[0]]) is not None
+    return any(_footholds(np.asarray(charges)[usable_events(charges)[0]]))
 
 
 def find_foothold(charges: np.ndarray) -> Foothold | None:
-    """The clearest of the narrowest slices that hold two populations, or None if no slice does.
+    """The clearest of the narrowest slices that hold two populations, or None if no slice does."""
+    return max(_footholds(charges), key=lambda hold: hold.strength, default=None)
 
-    Narrow slices come first because bands are straight across them. Wide ones find a rare population.
-    """
+
+def _footholds(charges: np.ndarray) -> Iterator[Foothold]:
+    """Narrow slices come first because bands are straight across them. Wide ones find a rare population."""
     if len(charges) < FEWEST_EVENTS:
-        return None
+        return
     ratio, total = ratio_and_total(charges)
     # Equal charges keep the file's order: sorted by ratio, the two bands would never mingle.
     order = np.argsort(total, kind="stable")[:: -(-len(total) // _MOST_EVENTS)]
     log_total, ratio = np.log(total[order]), ratio[order]
-    for doublings in range(int(np.log2(len(ratio) / _FEWEST_IN_SLICE)) + 2):
+    hold = None
+    for doublings in count():
         slices = list(_slices(log_total, 2**doublings))
-        if found := [hold for rows in slices for hold in _side_by_side(log_total[rows], ratio[rows])]:
-            return max(found, key=lambda hold: hold.strength)
+        for rows in slices:
+            for hold in _side_by_side(log_total[rows], ratio[rows]):
+                yield hold
+        if hold:
+            return
         if slices[0].stop == len(ratio):
             break
-    return _end_to_end(log_total, ratio)
+    if hold := _end_to_end(log_total, ratio):
+        yield hold
 
 
 def _slices(log_total: np.ndarray, scale: int) -> Iterator[slice]:
