@@ -14,14 +14,15 @@ _COMPACT_TYPES = (np.uint8, np.int8, np.int16, np.uint16, np.int32, np.int64)
 _LARGEST_EXACT = 2**53
 
 
-def counted_from(first_event: int) -> Place:
-    return lambda row, column: f"event {first_event + row}, sample {column}"
+def counted_from(first_event: int, what: str | None = None) -> Place:
+    return lambda row, column: f"event {first_event + row}, {what or f'sample {column}'}"
 
 
 def adc_codes(values: np.ndarray, options: ReadOptions, place: Place) -> np.ndarray:
     """Samples as compact integers, converted from volts if the options give the ADC's range."""
     if options.adc_range_volts is None:
-        return whole_numbers(values, place, "for samples in volts, give `adc_range_volts` and `adc_bits`")
+        remedy = "for volts, give `adc_range_volts` and `adc_bits`; otherwise remove any thousands separators"
+        return whole_numbers(values, place, remedy)
     low, high = options.adc_range_volts
     if options.adc_bits is None or low >= high:
         raise InputError("`adc_range_volts` must be [lowest, highest], and needs `adc_bits` beside it")
@@ -55,8 +56,15 @@ def gate_charges(short: np.ndarray, long: np.ndarray) -> np.ndarray:
 
 def charge_pairs(values: np.ndarray, place: Place) -> np.ndarray:
     """Columns of Q_tail and Q_total as signed integers."""
-    charges = whole_numbers(values, place, "round the charges, scaled up first if they are small")
+    charges = whole_numbers(values, place, "round the charges, and remove any thousands separators")
     return charges.astype(np.result_type(charges, np.int32))
+
+
+def event_numbers(field: str, column: np.ndarray, place: Place) -> np.ndarray:
+    """One of the per-event arrays of `Pulses`, from events x 1 values. Only a timestamp may be a fraction."""
+    if field.startswith("timestamp") and column.dtype.kind in "iuf":
+        return column[:, 0]
+    return whole_numbers(column, place, "correct it or remove the event")[:, 0]
 
 
 def class_labels(values: np.ndarray, numbering: Sequence[int], unit: str) -> np.ndarray:

@@ -79,7 +79,8 @@ def test_damage_gives_events_or_a_clear_error(tmp_path, name):
     intact = path.read_bytes()
     assert len(read(path)) > 1
 
-    @settings(max_examples=50, derandomize=True, database=None, deadline=None)
+    # Each read of a .mat file starts a process.
+    @settings(max_examples=4 if name == "a.mat" else 60, derandomize=True, database=None, deadline=None)
     @given(EDITS)
     def check(edits):
         path.write_bytes(damaged(intact, edits))
@@ -97,3 +98,25 @@ def test_damage_gives_events_or_a_clear_error(tmp_path, name):
         assert peak < MOST_BYTES
 
     check()
+
+
+def test_a_matlab_file_that_crashes_scipy_is_refused(tmp_path):
+    path = tmp_path / "a.mat"
+    write_intact(path)
+    content = bytearray(path.read_bytes())
+    content[content.index(SAMPLES.tobytes(order="F")) - 8] = 0  # The tag that gives the samples' type.
+    path.write_bytes(content)
+    with pytest.raises(InputError, match="cannot be read as a MATLAB file"):
+        read(path)
+
+
+def test_a_root_basket_that_claims_gigabytes_is_refused(tmp_path):
+    path = tmp_path / "a.root"
+    write_intact(path)
+    with uproot.open(path) as file:
+        key = file["Data_R/Samples"].member("fBasketSeek")[0]
+    content = bytearray(path.read_bytes())
+    content[key + 6] = 0x7F  # The top byte of the key's fObjlen.
+    path.write_bytes(content)
+    with pytest.raises(InputError, match="basket 0 of Samples claims 2,130,"):
+        read(path)

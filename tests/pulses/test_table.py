@@ -48,6 +48,8 @@ AS_SAVED = {
     "no last newline": CLEAN.rstrip(),
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "title": "Run 12, 29 February 2024\nGain:,3\n\n" + CLEAN,
+    "units row": CLEAN.replace("label\n", "label\n" + "ADC," * 24 + "-\n"),
+    "empty last column": LABELLED.assign(comment="").to_csv(index=False),
     "padded title": "Run 12" + "," * 24 + "\n" + CLEAN,
     "commented header": "# " + CLEAN,
     "comments": "# 500 MS/s\n" + CLEAN.replace("neutron\n", "neutron\n# source moved\n", 1) + "# end\n",
@@ -87,11 +89,12 @@ def test_columns_that_are_not_samples_are_named(saved):
 
 
 def test_channel_time_and_flags_come_along(saved):
-    frame = LABELLED.assign(Channel=CLASSES, Timestamp=2**60 + np.arange(40), flags=ENERGY)
+    frame = LABELLED.assign(Channel=np.array(CLASSES, float), Timestamp=2**60 + np.arange(40), flags=ENERGY)
     pulses = read(saved("a.csv", frame.to_csv(index=False)), channel=1)
     assert_array_equal(pulses.samples, SAMPLES[20:])
     assert pulses.timestamps.tolist() == list(range(2**60 + 20, 2**60 + 40))
     assert_array_equal(pulses.flags, ENERGY[20:])
+    assert pulses.channels.dtype.kind in "iu"
 
 
 @pytest.mark.parametrize(
@@ -175,8 +178,8 @@ def test_a_file_that_stops_inside_a_row_keeps_the_rest(saved):
         (with_cell(30, 3, ""), "line 30, column 's3' is empty"),
         (with_cell(2, 3, "#N/A"), "line 2, column 's3' holds '#N/A', not a number"),
         (with_cell(30, 3, "3.001"), "line 30, column 's3': 3.001 is not a whole number"),
-        (with_cell(30, 3, None), "line 30 has 24 cells where the other rows have 25"),
-        (with_cell(2, 3, "1,2"), "line 2 has 26 cells where the other rows have 25"),
+        (with_cell(30, 3, None), "line 30 has 24 cells, not 25"),
+        (with_cell(2, 3, "1,2"), "line 2 has 26 cells, not 25"),
         (with_cell(30, 24, ""), "line 30 has no label"),
         (with_cell(30, 24, '"gamma'), "line 30 has a quotation mark that is not closed"),
         (with_cell(30, 24, "Gamma"), "labels 'gamma' and 'Gamma' differ only in case"),
@@ -185,8 +188,11 @@ def test_a_file_that_stops_inside_a_row_keeps_the_rest(saved):
         (with_cell(1, 24, "kind"), r"set `label` to the one that holds the classes \(column 'kind'\?\)"),
         (LABELLED.assign(Class=CLASSES).to_csv(), "any of column 'label', column 'Class'; set `label`"),
         (LABELLED.join(FRAME.add_prefix("b")).to_csv(), "two runs of columns could be the samples"),
+        (FRAME.assign(**{"": CLASSES}).to_csv(index=False), r"set `label`.*\(column 24\?\)"),
         ("a,b,c,label\n1,2,3,x\n", "no columns are numbered like samples"),
         (CLEAN.splitlines()[0], "no rows of numbers"),
+        ("q_tail,q_total,label\nn/a,9,a\n3,8,b\n2,7,b\n", "line 2, column 'q_tail' holds 'n/a'"),
+        (CLEAN.replace(",", ";").replace(";3", ";3,"), "not a whole number.*thousands separators"),
         ("0,1,2,3\n", "a header but no events"),
         ("\n\n", "no events"),
         (CLEAN.encode("utf-16"), "not UTF-8; save it as UTF-8"),

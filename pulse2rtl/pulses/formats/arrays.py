@@ -20,7 +20,7 @@ from pulse2rtl.pulses.formats.columns import (
 )
 from pulse2rtl.pulses.limits import CHUNK_BYTES, MOST_SAMPLES
 from pulse2rtl.pulses.options import ReadOptions
-from pulse2rtl.pulses.values import adc_codes, charge_pairs, class_labels, counted_from
+from pulse2rtl.pulses.values import adc_codes, charge_pairs, class_labels, counted_from, event_numbers
 
 _SAMPLE_NAMES = ("samples", "waveforms", "waveform", "pulses", "traces", "values", "x")
 _CHANNEL_GROUP = re.compile(r"(?<![^/])ch(?:annel)?_?([0-9]{1,9})(?![^/])", re.IGNORECASE)
@@ -32,10 +32,6 @@ class Stored:
 
     shape: tuple[int, ...]
     rows: Callable[[slice], np.ndarray]
-
-    @classmethod
-    def in_memory(cls, array: np.ndarray) -> "Stored":
-        return cls(array.shape, array.__getitem__)
 
     def is_vector(self, length: int) -> bool:
         return self.shape in ((length,), (length, 1), (1, length))
@@ -115,7 +111,9 @@ def _waveforms(
         raise InputError(f"{name!r} has a column for each label; transpose it to events x samples")
     columns: Columns | None = None
     for rows, found in _companions(name, label, arrays, count, width):
-        values = _numbers(arrays[name].rows(rows), repr(name))
+        values = arrays[name].rows(rows)
+        if values.dtype.kind not in "iuf":
+            raise InputError(f"{name!r} must hold real numbers, not {values.dtype}; save it again")
         if _may_hold_other_columns(name, options):
             if columns is None:
                 columns = assign_columns(None, values.astype(float), _for_columns(options, label))
@@ -152,14 +150,17 @@ def _companions(
     step = max(CHUNK_BYTES // (8 * width), 1)
     for first in range(0, count, step):
         rows = slice(first, min(first + step, count))
-        found = {field: _numbers(array.entries(rows), field) for field, array in extras.items()}
+        found = {
+            field: event_numbers(field, array.entries(rows)[:, None], counted_from(first, field))
+            for field, array in extras.items()
+        }
         if group:
             found["channels"] = np.full(rows.stop - first, int(group[1]))
         if label:
             found["labels"] = class_labels(arrays[label].entries(rows), range(count)[rows], "event")
         if tail and total:
             pairs = np.column_stack([tail.entries(rows), total.entries(rows)])
-            found["gate_charges"] = charge_pairs(pairs, counted_from(first))
+            found["gate_charges"] = charge_pairs(pairs, counted_from(first, "charges"))
         yield rows, found
 
 
@@ -175,9 +176,3 @@ def _for_columns(options: ReadOptions, label_array: str | None) -> ReadOptions:
     if label_array is None and not isinstance(options.label, str):
         return options
     return options.model_copy(update={"label": None, "labelled": False})
-
-
-def _numbers(values: np.ndarray, what: str) -> np.ndarray:
-    if values.dtype.kind not in "iuf":
-        raise InputError(f"{what} must be real numbers, not {values.dtype}; save the array again")
-    return values

@@ -19,12 +19,13 @@ EXTRA_NAMES = {
     "flags": ("flags", "flag"),
 }
 CHARGE_NAMES = ("qtail", "qtotal")
-_NEVER_A_LABEL = re.compile(r"|unnamed\d*|index|idx|id|row|baseline|(event|time|energy|charge).*")
+_NEVER_A_LABEL = re.compile(r"unnamed\d*|index|idx|id|row|baseline|(event|time|energy|charge).*")
 _NUMBERED = re.compile(r"(.*?)((?:(?<![a-z])-)?\d+(?:[.,]\d+)?(?:e[-+]?\d+)?)(\D*)")
 _ASK_FOR_SAMPLES = "give the first and last column of samples as `sample_columns = [first, last]`"
 _EDGE_COLUMNS = 16
 _STEP_FACTOR = 8
 _LEAST_ROWS = 5
+_MOST_TEXT_COLUMNS = 4
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,15 @@ def plain(name: str) -> str:
 
 
 def column_title(names: Sequence[str] | None, column: int) -> str:
-    return f"column {names[column]!r}" if names and names[column] else f"column {column}"
+    return (
+        f"column {names[column]!r}" if names and column < len(names) and names[column] else f"column {column}"
+    )
+
+
+def header_likeness(cells: Sequence[str]) -> tuple[int, int]:
+    """Ranks a header above a title or a row of units: by familiar names, then by different words."""
+    keys = {plain(cell) for cell in cells}
+    return len(keys & {*LABEL_NAMES, *CHARGE_NAMES}), sum(not key.isdigit() for key in keys)
 
 
 def assign_columns(names: Sequence[str] | None, rows: np.ndarray, options: ReadOptions) -> Columns:
@@ -75,7 +84,7 @@ def assign_columns(names: Sequence[str] | None, rows: np.ndarray, options: ReadO
         raise InputError(f"no column holds samples; {_ASK_FOR_SAMPLES}")
 
     unused = sorted(set(free) - set(samples))
-    unknown = [column for column in unused if not _NEVER_A_LABEL.fullmatch(keys[column])]
+    unknown = [column for column in unused if _may_be_label(keys[column], rows[:, column])]
     if options.labelled and label is None and unknown:
         raise InputError(
             f"no column is named label or class; set `label` to the one that holds the classes "
@@ -85,6 +94,11 @@ def assign_columns(names: Sequence[str] | None, rows: np.ndarray, options: ReadO
         unused, label = sorted([*unused, label]), None
     notes = (f"left out, as not samples: {_titles(names, unused)}",) if unused else ()
     return Columns(samples, charges, label, extras, notes)
+
+
+def _may_be_label(key: str, values: np.ndarray) -> bool:
+    """A column without a name may be one if its values repeat, as an index's do not."""
+    return not _NEVER_A_LABEL.fullmatch(key) if key else bool((np.diff(values) <= 0).any())
 
 
 def _titles(names: Sequence[str] | None, columns: Iterable[int], most: int = 8) -> str:
@@ -152,6 +166,8 @@ def _numbered_run(free: list[int], names: Sequence[str], *, required: bool) -> l
 def _without_foreign_edges(free: list[int], rows: np.ndarray, names: Sequence[str] | None) -> list[int]:
     """Drop text and counters from both ends, and refuse an end that does not continue the waveform."""
     kept = [column for column in free if not np.isnan(rows[:, column]).all()]
+    if len(free) - len(kept) > _MOST_TEXT_COLUMNS:
+        return free  # These are samples in a form that is refused later, by line and value.
     rows = rows[np.isfinite(rows[:, kept]).all(axis=1)]
     for _ in ("left", "right"):
         while len(kept) > 3 and len(rows):

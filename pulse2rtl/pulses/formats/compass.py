@@ -15,7 +15,7 @@ from pulse2rtl.pulses.options import ReadOptions
 from pulse2rtl.pulses.values import gate_charges
 
 _SIGNATURE = 0xCAE
-_ADDRESS = [("board", "<u2"), ("channel", "<u2"), ("time", "<u8")]
+_ADDRESS = [("board", "<u2"), ("channel", "<u2"), ("timestamp", "<u8")]
 _ENERGY, _SHORT, _COUNT = ("energy", "<u2"), ("short", "<u2"), ("count", "<u4")
 _VERSION_1 = {
     "v1": [*_ADDRESS, _ENERGY, _SHORT, ("flags", "<u4"), _COUNT],
@@ -72,7 +72,7 @@ def events(fields: Mapping[str, np.ndarray], samples: np.ndarray | None) -> Puls
         charges=samples is None,
         boards=fields.get("board"),
         channels=fields.get("channel"),
-        timestamps=fields.get("time"),
+        timestamps=fields.get("timestamp"),
         flags=fields.get("flags"),
         gate_charges=None if samples is None else charges,
     )

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,17 +11,16 @@ from pulse2rtl.errors import InputError
 from pulse2rtl.pulses.events import Pulses
 from pulse2rtl.pulses.formats import compass
 from pulse2rtl.pulses.formats.records import cut_off_note, rows_by_length
-from pulse2rtl.pulses.formats.text import Line, cells, line_batches, numbers, parse_rows
+from pulse2rtl.pulses.formats.text import Line, cells, line_batches, parse_rows, picked
 from pulse2rtl.pulses.options import ReadOptions
-from pulse2rtl.pulses.values import whole_numbers
+from pulse2rtl.pulses.values import event_numbers, whole_numbers
 
 _FIELDS = {
     "BOARD": "board",
     "CHANNEL": "channel",
-    "TIMETAG": "time",
+    "TIMETAG": "timestamp",
     "ENERGY": "energy",
     "ENERGYSHORT": "short",
-    "FLAGS": "flags",
 }
 # A spreadsheet may have saved the file again with another separator.
 _HEADING = re.compile(r'TIMETAG[" ]*?([;,\t|]| (?=["\w]))', re.IGNORECASE)
@@ -66,25 +66,17 @@ def _events(lines: list[Line], separator: str, names: list[str], width: int) -> 
     hexadecimal = [column for column, name in enumerate(names) if name == "FLAGS"]
     frame = parse_rows(lines, separator, width, dtype=dict.fromkeys(hexadecimal, str))
 
-    def integers(columns: list[int]) -> np.ndarray:
-        def place(row: int, column: int) -> str:
-            return f"line {lines[row].number}, cell {columns[column]}"
-
-        values = numbers(frame[columns], place)
-        return (
-            values
-            if values.shape[1] == 1
-            else whole_numbers(values, place, "use the file as CoMPASS saved it")
-        )
-
-    fields = {
-        _FIELDS[name]: _flags(frame[column].to_numpy(), lines)
-        if name == "FLAGS"
-        else integers([column])[:, 0]
-        for column, name in enumerate(names)
-        if name in _FIELDS
-    }
-    return compass.events(fields, integers(list(range(len(names), width))) if width > len(names) else None)
+    pick = partial(picked, frame, lines=lines, names=names)
+    fields = {}
+    for column, name in enumerate(names):
+        if name == "FLAGS":
+            fields["flags"] = _flags(frame[column].to_numpy(), lines)
+        elif name in _FIELDS:
+            fields[_FIELDS[name]] = event_numbers(_FIELDS[name], *pick([column]))
+    if width == len(names):
+        return compass.events(fields, None)
+    samples = whole_numbers(*pick(list(range(len(names), width))), "use the file as CoMPASS saved it")
+    return compass.events(fields, samples)
 
 
 def _flags(texts: np.ndarray, lines: list[Line]) -> np.ndarray:

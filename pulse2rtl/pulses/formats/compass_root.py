@@ -18,7 +18,7 @@ from pulse2rtl.pulses.values import adc_codes, counted_from
 _FIELDS = {
     "Board": "board",
     "Channel": "channel",
-    "Timestamp": "time",
+    "Timestamp": "timestamp",
     "Energy": "energy",
     "EnergyShort": "short",
     "Flags": "flags",
@@ -33,6 +33,8 @@ def chunks(path: Path, options: ReadOptions) -> Iterator[Pulses]:
         branches = [name for name in wanted if name in tree]
         if not branches:
             raise InputError(f"tree {tree.name!r} has none of CoMPASS's branches ({', '.join(wanted)})")
+        for name in branches:
+            _require_sound_baskets(tree[name])
         first = 0
         for arrays in tree.iterate(branches, step_size=f"{CHUNK_BYTES} B", library="np"):
             fields = {field: arrays[name] for name, field in _FIELDS.items() if name in arrays}
@@ -57,3 +59,13 @@ def _tree(directory: Any, options: ReadOptions) -> Any:
     if len(picked) != 1:
         raise InputError(f"set `dataset` to one of the trees: {', '.join(trees)}")
     return directory[picked[0]]
+
+
+def _require_sound_baskets(branch: Any) -> None:
+    """uproot allocates whatever size a basket claims."""
+    for basket in range(branch.num_baskets - len(branch.embedded_baskets)):
+        claimed = branch.basket_key(basket).data_uncompressed_bytes
+        if claimed > branch.member("fTotBytes"):
+            raise InputError(
+                f"basket {basket} of {branch.name} claims {claimed:,} bytes; the file is damaged"
+            )

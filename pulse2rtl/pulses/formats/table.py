@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -10,11 +11,11 @@ import numpy as np
 
 from pulse2rtl.errors import InputError
 from pulse2rtl.pulses.events import Pulses
-from pulse2rtl.pulses.formats.columns import Columns, assign_columns, column_title
+from pulse2rtl.pulses.formats.columns import Columns, assign_columns, header_likeness
 from pulse2rtl.pulses.formats.records import cut_off_note
-from pulse2rtl.pulses.formats.text import SPACES, Line, cells, line_batches, numbers, parse_rows
+from pulse2rtl.pulses.formats.text import SPACES, Line, cells, line_batches, parse_rows, picked
 from pulse2rtl.pulses.options import ReadOptions
-from pulse2rtl.pulses.values import Place, adc_codes, charge_pairs, class_labels, number
+from pulse2rtl.pulses.values import adc_codes, charge_pairs, class_labels, event_numbers, number
 
 # In order of preference: a comma may be a decimal one, and a space may be padding.
 _SEPARATORS = ("\t", ";", "|", ",", SPACES)
@@ -55,9 +56,9 @@ def _is_event(line: Line, layout: _Layout) -> bool:
 
 
 def _is_comment(line: Line, layout: _Layout) -> bool:
-    return line.text.startswith("#") and 2 * _numeric_cells(line, layout.separator) < len(
-        layout.columns.samples or layout.columns.charges
-    )
+    """A row that opens with #N/A is a damaged event, and is told by its many numbers."""
+    expected = len(layout.columns.samples or layout.columns.charges)
+    return line.text.startswith("#") and 2 * _numeric_cells(line, layout.separator) < expected
 
 
 def _spread(lines: list[Line], count: int) -> list[Line]:
@@ -95,23 +96,15 @@ def _survey(lines: list[Line], options: ReadOptions) -> _Layout:
     header, start = _find_header(lines, start, separator, width, options)
     if start == len(lines):
         raise InputError("there is a header but no events; if that row is an event, set `header = false`")
-    names = None
-    if header is not None:
-        names = cells(header._replace(text=header.text.lstrip("#% ")), separator)
-        # R writes no heading above its row names.
-        names = ["", *names] if len(names) == width - 1 else names
+    # A ragged row is refused by its line number later; here it would only mislead.
+    surveyed = (_values(line, separator) for line in _spread(lines[start:], _SURVEYED_LINES))
+    rows = np.array([row for row in surveyed if len(row) == width], dtype=float).reshape(-1, width)
+    names = None if header is None else _names(header, separator, rows)
+    if names is not None:
+        rows = np.pad(rows, [(0, 0), (0, len(names) - width)], constant_values=np.nan)
         width = len(names)
-
-    surveyed = [cells(line, separator) for line in lines[start : start + _SURVEYED_LINES]]
-    spread = [cells(line, separator) for line in _spread(lines[start:], _SURVEYED_LINES)]
-    rows = np.array([[number(cell) for cell in row] for row in spread if len(row) == width], dtype=float)
-    if not len(rows):
-        raise InputError(
-            f"the header has {width} cells but line {lines[start].number} has {len(surveyed[0])}; "
-            "give each column one heading"
-        )
     columns = assign_columns(names, rows, options)
-    comma = any("," in cell and number(cell) is not None for cell in surveyed[0])
+    comma = any("," in cell and number(cell) is not None for cell in cells(lines[start], separator))
     skipped = [line.number for line in lines[:start] if line != header]
     notes: tuple[str, ...] = (f"skipped {len(skipped)} line(s) of text above the table",) if skipped else ()
     if options.header is None and header and None not in _values(header, separator):
@@ -120,6 +113,15 @@ def _survey(lines: list[Line], options: ReadOptions) -> _Layout:
     return _Layout(
         separator, decimal, width, names, header, lines[start].number, columns, notes + columns.notes
     )
+
+
+def _names(header: Line, separator: str, rows: np.ndarray) -> list[str]:
+    """A heading for each column, empty where the header has none."""
+    names = cells(header._replace(text=header.text.lstrip("#% ")), separator)
+    missing = [""] * (rows.shape[1] - len(names))
+    # R writes no heading above its row names, which are text or count up.
+    has_row_names = len(missing) == 1 and not (np.diff(rows[:, 0]) <= 0).any()
+    return missing + names if has_row_names else names + missing
 
 
 def _begins_numbers(line: Line, separator: str, numeric: int) -> bool:
@@ -135,9 +137,12 @@ def _find_header(
     """The header, and the position of the first event, given that of the first line of numbers."""
     if options.header is False:
         return None, start
-    above = [line for line in lines[:start] if 2 * len(cells(line, separator)) > width]
-    if above and len(cells(above[-1], separator)) >= width - 1:
-        return above[-1], start
+    above = [row for row in range(start) if len(cells(lines[row], separator)) >= max(width - 1, 2)]
+    if above:
+        row = max(reversed(above), key=lambda row: header_likeness(cells(lines[row], separator)))
+        # A row of units has no numbers; a damaged first event has some, and must not be passed over.
+        first = next(later for later in range(row + 1, start + 1) if _numeric_cells(lines[later], separator))
+        return lines[row], first
     if options.header or _counts_up(_values(lines[start], separator)):
         return lines[start], start + 1
     return None, start
@@ -154,20 +159,15 @@ def _events(lines: list[Line], layout: _Layout, options: ReadOptions) -> Pulses:
     as_text = {} if columns.label is None else {columns.label: str}
     frame = parse_rows(lines, layout.separator, layout.width, decimal=layout.decimal, dtype=as_text)
 
-    def picked(positions: list[int]) -> tuple[np.ndarray, Place]:
-        def place(row: int, column: int) -> str:
-            return f"line {lines[row].number}, {column_title(layout.names, positions[column])}"
-
-        return numbers(frame[positions], place), place
-
-    found: dict = {field: picked([column])[0][:, 0] for field, column in columns.extras.items()}
+    pick = partial(picked, frame, lines=lines, names=layout.names)
+    found: dict = {field: event_numbers(field, *pick([column])) for field, column in columns.extras.items()}
     if columns.label is not None:
         found["labels"] = class_labels(
             frame[columns.label].to_numpy(), [line.number for line in lines], "line"
         )
     if columns.charges:
-        found["gate_charges"] = charge_pairs(*picked(columns.charges))
+        found["gate_charges"] = charge_pairs(*pick(columns.charges))
     if not columns.samples:
         return Pulses(found.pop("gate_charges"), charges=True, **found)
-    values, place = picked(columns.samples)
+    values, place = pick(columns.samples)
     return Pulses(adc_codes(values, options, place), **found)

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from pulse2rtl.errors import InputError
+from pulse2rtl.pulses.formats.columns import column_title
 from pulse2rtl.pulses.limits import CHUNK_BYTES, MOST_SAMPLES
 from pulse2rtl.pulses.values import Place, number
 
@@ -67,10 +68,7 @@ def parse_rows(lines: Sequence[Line], separator: str, width: int, **pandas_optio
             raise InputError(f"line {line.number} has a quotation mark that is not closed; correct it")
         count = len(cells(line, separator))
         if count != width and not (plainly_whole and count < width):
-            raise InputError(
-                f"line {line.number} has {count} cells where the other rows have {width}; "
-                "complete or remove it"
-            )
+            raise InputError(f"line {line.number} has {count} cells, not {width}; complete or remove it")
     return pd.read_csv(
         io.StringIO("\n".join(line.text for line in lines)),
         sep=r"\s+" if separator == SPACES else separator,
@@ -83,7 +81,18 @@ def parse_rows(lines: Sequence[Line], separator: str, width: int, **pandas_optio
     )
 
 
-def numbers(frame: pd.DataFrame, place: Place) -> np.ndarray:
+def picked(
+    frame: pd.DataFrame, columns: list[int], lines: Sequence[Line], names: Sequence[str] | None
+) -> tuple[np.ndarray, Place]:
+    """Some columns as numbers, and what names a cell of them in a message."""
+
+    def place(row: int, column: int) -> str:
+        return f"line {lines[row].number}, {column_title(names, columns[column])}"
+
+    return _numbers(frame[columns], place), place
+
+
+def _numbers(frame: pd.DataFrame, place: Place) -> np.ndarray:
     """The cells as one array. Only columns that pandas left as text are converted cell by cell."""
     worded = [position for position, kind in enumerate(frame.dtypes) if kind.kind not in "iuf"]
     if not worded:
