@@ -2,24 +2,30 @@
 
 from math import ceil
 from pathlib import Path
-from typing import Self
+from typing import Annotated, Self
 
-from pydantic import BaseModel, PositiveInt, ValidationError
+from pydantic import BaseModel, NonNegativeInt, PositiveInt, StringConstraints, ValidationError
 
 from pulse2rtl.errors import InputError
 
 MANIFEST_FILE = "core.json"
+# Rows of (z0, z1, side): the squares into which an indexed KNN divides the plane.
+CELLS_FILE = "index_cells.npy"
 
 
 class Field(BaseModel, frozen=True):
-    lsb: int
-    bits: int
+    """`scale` is what one count is worth, where the field is a fixed-point number."""
+
+    lsb: NonNegativeInt
+    bits: PositiveInt
     signed: bool
+    scale: float | None = None
 
 
 class Manifest(BaseModel, frozen=True):
-    top: str
-    files: list[str]
+    # These reach tools' command lines and scripts.
+    top: Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
+    files: list[Annotated[str, StringConstraints(pattern=r"^rtl/[A-Za-z0-9_]+\.v$")]]
     samples: PositiveInt
     samples_per_clock: PositiveInt
     lane_bits: PositiveInt
@@ -33,6 +39,8 @@ class Manifest(BaseModel, frozen=True):
     multipliers: int
     adds_per_pulse: int
     multiplies_per_pulse: int
+    # Fewer than the worst case above only in an indexed KNN, where most cells need no distance at all.
+    least_multiplies_per_pulse: int
 
     @classmethod
     def read(cls, folder: Path) -> Self:
@@ -47,6 +55,10 @@ class Manifest(BaseModel, frozen=True):
             if not (folder / file).is_file():
                 raise InputError(f"{folder / file} is listed in {MANIFEST_FILE} but missing; build it again")
         return manifest
+
+    def sources(self, folder: Path) -> dict[str, bytes]:
+        """The Verilog as it is on disk now, by file name."""
+        return {Path(file).name: (folder / file).read_bytes() for file in self.files}
 
     @property
     def beats(self) -> int:

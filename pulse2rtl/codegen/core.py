@@ -4,103 +4,129 @@ import os
 from dataclasses import dataclass
 from math import ceil
 from pathlib import Path
+from typing import Any
 
-from pulse2rtl.codegen import projection
+from pulse2rtl.codegen.boundary import BoundaryHardware
+from pulse2rtl.codegen.decision import DecisionHardware
+from pulse2rtl.codegen.indexed import IndexedHardware, indexable
 from pulse2rtl.codegen.names import require_core_name
+from pulse2rtl.codegen.options import Hardware
 from pulse2rtl.codegen.polynomial import PolynomialHardware
+from pulse2rtl.codegen.projection import PickingHardware, projection_choices
+from pulse2rtl.codegen.scanning import ScanningHardware
 from pulse2rtl.codegen.stream import Packet, result_bits, result_fields
 from pulse2rtl.codegen.verilog import render
-from pulse2rtl.design import DESIGN_FILE, Design, dump
+from pulse2rtl.design import DESIGN_FILE, Boundary, Design, Polynomial, Range, dump
 from pulse2rtl.errors import InputError
 from pulse2rtl.folder import write_folder
 from pulse2rtl.manifest import MANIFEST_FILE, Manifest
+from pulse2rtl.validation import validated
 
-# The shell's result register.
+# The shell's result register, and its logic for the area estimate.
 OUTPUT_STAGES = 1
-
-
-@dataclass(frozen=True, kw_only=True)
-class Hardware:
-    """Options that change a core's area and timing, and never a bit of its results."""
-
-    samples_per_clock: int = 1
-    max_latency_cycles: int | None = None
+SHELL_LUTS = 30
 
 
 @dataclass(frozen=True)
 class Core:
-    manifest: Manifest
-    files: dict[str, bytes]
+    """A scheduled core, in memory."""
 
+    design: Design
+    packet: Packet
+    projection: PickingHardware
+    decision: DecisionHardware
 
-def plan(design: Design, *, name: str, hardware: Hardware) -> Core:
-    """Schedule and render a core in memory."""
-    require_core_name(name)
-    packet = Packet(design.window, hardware.samples_per_clock)
-    fixed_cycles = projection.latency(packet) + OUTPUT_STAGES
-    limit = hardware.max_latency_cycles
-    decision = PolynomialHardware(
-        design, interval=packet.beats, max_cycles=None if limit is None else limit - fixed_cycles
-    )
-    latency = fixed_cycles + decision.latency
-    if limit is not None and latency > limit:
-        raise InputError(f"max_latency_cycles = {limit} cannot be met: the quickest core takes {latency}")
-    fields = result_fields(design)
-    modules = {
-        "shell": render(
-            "shell.v",
-            name=name,
-            packet=packet,
+    @property
+    def latency(self) -> int:
+        return self.projection.latency + self.decision.latency + OUTPUT_STAGES
+
+    @property
+    def interval(self) -> int:
+        return max(self.packet.beats, self.decision.interval)
+
+    @property
+    def area(self) -> int:
+        """An estimate, good enough to choose between designs."""
+        return SHELL_LUTS + self.projection.area + self.decision.area
+
+    @property
+    def slot_bits(self) -> int:
+        """The result queue has a slot for every pulse in flight, rounded up to a power of two."""
+        return (ceil((self.latency + 1) / self.interval) - 1).bit_length()
+
+    def render(self, name: str) -> tuple[Manifest, dict[str, bytes]]:
+        require_core_name(name)
+        design, packet, projection = self.design, self.packet, self.design.projection
+        fields = result_fields(design)
+        parts = self.projection.modules(name) | self.decision.modules(name)
+        if design.charges:
+            parts["charges"] = render("charges.v", name=name, core=self, charges=design.charges)
+        manifest = Manifest(
+            top=name,
+            files=[f"rtl/{name}{suffix}.v" for suffix in ("", "_shell", *(f"_{part}" for part in parts))],
+            samples=design.window.samples,
+            samples_per_clock=packet.lanes,
+            lane_bits=packet.lane_bits,
+            sample_bits=design.window.bits,
+            samples_signed=design.window.signed,
             result_bits=result_bits(fields),
-            wrong_length_result=1 << fields["wrong_length"].lsb,
-            # Enough slots for every pulse in flight, rounded up to a power of two.
-            slot_bits=(ceil((latency + 1) / decision.interval) - 1).bit_length(),
-        ),
-        "projection": projection.render_projection(name, design.projection, packet),
-        **decision.modules(name),
-        "multiplier": render("multiplier.v", name=name),
-    }
-    manifest = Manifest(
-        top=name,
-        files=[f"rtl/{name}.v", *(f"rtl/{name}_{module}.v" for module in modules)],
-        samples=design.window.samples,
-        samples_per_clock=packet.lanes,
-        lane_bits=packet.lane_bits,
-        sample_bits=design.window.bits,
-        samples_signed=design.window.signed,
-        result_bits=result_bits(fields),
-        classes=list(design.classes),
-        fields=fields,
-        latency_cycles=latency,
-        interval_cycles=decision.interval,
-        multipliers=len(design.projection.rows) * projection.used_lanes(packet) + decision.multipliers,
-        adds_per_pulse=design.operations.adds,
-        multiplies_per_pulse=design.operations.multiplies,
-    )
-    top = render(
-        "core.v",
-        name=name,
-        core=manifest,
-        packet=packet,
-        outputs=projection.output_signals(design.projection),
-        decided={field: fields[field] for field in design.fields},
-        spare_bits=manifest.result_bits - sum(field.bits for field in fields.values()),
-    )
-    texts = dict(zip(manifest.files, (top, *modules.values()), strict=True))
-    texts[MANIFEST_FILE] = manifest.model_dump_json(indent=2) + "\n"
-    return Core(manifest, {path: text.encode() for path, text in texts.items()} | {DESIGN_FILE: dump(design)})
+            classes=list(design.classes),
+            fields=fields,
+            latency_cycles=self.latency,
+            interval_cycles=self.interval,
+            multipliers=self.projection.multipliers + self.decision.multipliers,
+            adds_per_pulse=projection.adds + self.decision.adds,
+            multiplies_per_pulse=projection.multiplies + self.decision.multiplies,
+            least_multiplies_per_pulse=projection.multiplies + self.decision.least_multiplies,
+        )
+        rest_bits = Range(-1, self.interval - 2).signed_bits
+        outer = [
+            render(template, name=name, core=self, packet=packet, manifest=manifest, rest_bits=rest_bits)
+            for template in ("core.v", "shell.v")
+        ]
+        texts = dict(zip(manifest.files, (*outer, *parts.values()), strict=True))
+        texts[MANIFEST_FILE] = manifest.model_dump_json(indent=2, exclude_none=True) + "\n"
+        files = {path: text.encode() for path, text in texts.items()}
+        return manifest, files | self.decision.data_files() | {DESIGN_FILE: dump(design)}
 
 
-def generate(
-    design: Design,
-    folder: str | os.PathLike[str],
-    *,
-    name: str,
-    samples_per_clock: int = 1,
-    max_latency_cycles: int | None = None,
-) -> Manifest:
-    """Write a design's Verilog, core.json and design.json into `folder`."""
-    hardware = Hardware(samples_per_clock=samples_per_clock, max_latency_cycles=max_latency_cycles)
-    core = plan(design, name=name, hardware=hardware)
-    write_folder(Path(folder), core.files)
-    return core.manifest
+def plan(design: Design, hardware: Hardware) -> Core:
+    """The smallest core that meets the options."""
+    packet, limit = Packet(design.window, hardware.samples_per_clock), hardware.max_latency_cycles
+    cores: list[Core] = []
+    for projection in projection_choices(design.projection, packet, hardware.multipliers):
+        cycles = None if limit is None else limit - projection.latency - OUTPUT_STAGES
+        decision = (
+            cores[0].decision if cores and limit is None else _decision(design, packet, hardware, cycles)
+        )
+        cores.append(Core(design, packet, projection, decision))
+    quick_enough = [core for core in cores if limit is None or core.latency <= limit]
+    if not quick_enough:
+        quickest = min(core.latency for core in cores)
+        raise InputError(f"max_latency_cycles = {limit} cannot be met: the quickest core takes {quickest}")
+    core = min(quick_enough, key=lambda core: core.area)
+    if core.interval > (hardware.max_interval_cycles or core.interval):
+        raise InputError(
+            f"max_interval_cycles = {hardware.max_interval_cycles} cannot be met: this core needs "
+            f"{core.interval}; raise samples_per_clock, or a scanning KNN's lanes"
+        )
+    return core
+
+
+def _decision(design: Design, packet: Packet, hardware: Hardware, max_cycles: int | None) -> DecisionHardware:
+    decision = design.decision
+    if isinstance(decision, Polynomial):
+        return PolynomialHardware(design, decision, interval=packet.beats, max_cycles=max_cycles)
+    if isinstance(decision, Boundary):
+        return BoundaryHardware(design, decision, interval=packet.beats)
+    if hardware.search == "scan" or (hardware.search == "auto" and not indexable(decision)):
+        return ScanningHardware(design, decision, lanes=hardware.lanes)
+    return IndexedHardware(design, decision, packet.beats, hardware.max_interval_cycles, max_cycles)
+
+
+def generate(design: Design, folder: str | os.PathLike[str], *, name: str, **options: Any) -> Manifest:
+    """Write a design's Verilog, core.json and design.json into `folder`. `options` are `Hardware`'s."""
+    require_core_name(name)
+    manifest, files = plan(design, validated(Hardware, options)).render(name)
+    write_folder(Path(folder), files)
+    return manifest

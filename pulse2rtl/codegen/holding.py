@@ -1,6 +1,6 @@
 """Registers that keep a pulse's values for as long as its schedule needs them."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from pulse2rtl.codegen.verilog import Signal
 
@@ -27,7 +27,7 @@ class Holder:
     def read(self, signal: Signal, *, ready: int, cycle: int) -> Signal:
         latest = signal
         for generation in range(1, (cycle - ready) // self.interval + 1):
-            copy = replace(signal, name=f"{signal.name}_held{generation}")
+            copy = signal.renamed(f"{signal.name}_held{generation}")
             self.copies[copy.name] = Load(ready + generation * self.interval - 1, copy, latest.name)
             latest = copy
         return latest

@@ -3,14 +3,18 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from pulse2rtl.codegen.decision import DecisionHardware
 from pulse2rtl.codegen.holding import Holder, Load
-from pulse2rtl.codegen.projection import output_signals
+from pulse2rtl.codegen.multipliers import dsp_area, dsp_module
 from pulse2rtl.codegen.schedule import UNIT_LATENCY, Schedule, Unit, schedule
-from pulse2rtl.codegen.verilog import Signal, Table, index_bits, literal, render
-from pulse2rtl.design import Design, Range, Sum
+from pulse2rtl.codegen.verilog import Signal, Table, index_bits, literal
+from pulse2rtl.design import Design, Polynomial, Range, Sum
 
 # With three or more classes: count votes, compare the classes, encode the winner.
 VOTE_STAGES = {"pairwise": 3, "highest": 2}
+# For the area estimate: a unit's accumulator and counter, and a term's program word and multiplexer inputs.
+UNIT_LUTS = 60
+LUTS_A_TERM = 5
 
 
 @dataclass(frozen=True)
@@ -50,11 +54,12 @@ class _UnitHardware:
         return Signal(f"{self.name}_product", self.accumulator.bits)
 
 
-class PolynomialHardware:
-    def __init__(self, design: Design, *, interval: int, max_cycles: int | None) -> None:
-        self.design = design
-        self.polynomial = design.decision
-        self.inputs = output_signals(design.projection)
+class PolynomialHardware(DecisionHardware):
+    def __init__(
+        self, design: Design, polynomial: Polynomial, *, interval: int, max_cycles: int | None
+    ) -> None:
+        super().__init__(design)
+        self.polynomial = polynomial
         self.interval = interval
         binary = self.polynomial.class_count == 2 and self.polynomial.rule == "pairwise"
         self.vote_stages = 0 if binary else VOTE_STAGES[self.polynomial.rule]
@@ -70,14 +75,15 @@ class PolynomialHardware:
             elif slot.yields is not None:
                 bits = self._sum(slot.value).accumulator_range(self.ranges).signed_bits
                 self.signals[slot.yields] = Signal(f"sum{slot.value}_part{slot.yields}", bits)
+        self.latency = self.schedule.cycles + self.vote_stages
+        self.multipliers = len(self.schedule.units)
 
     @property
-    def latency(self) -> int:
-        return self.schedule.cycles + self.vote_stages
-
-    @property
-    def multipliers(self) -> int:
-        return len(self.schedule.units)
+    def area(self) -> int:
+        bits = max(limits.signed_bits for limits in self.ranges)
+        return (
+            self.multipliers * (dsp_area(bits, bits) + UNIT_LUTS) + LUTS_A_TERM * self.polynomial.multiplies
+        )
 
     def _sum(self, value: int) -> Sum:
         return self.polynomial.sums[value - len(self.inputs)]
@@ -90,22 +96,18 @@ class PolynomialHardware:
 
         units = [self._unit(f"unit{index}", unit, read) for index, unit in enumerate(self.schedule.units)]
         scores = dict(zip(self.polynomial.score_names, self.polynomial.scores, strict=True))
-        text = render(
+        text = self.render(
             "polynomial.v",
-            name=name,
+            name,
             polynomial=self.polynomial,
-            fields=self.design.fields,
-            inputs=self.inputs,
             units=units,
-            latency=self.latency,
             vote_stages=self.vote_stages,
             vote_bits=index_bits(self.polynomial.class_count),
             voting_scores=[read(value, self.schedule.cycles) for value in scores.values()],
             final_scores={field: read(value, self.latency) for field, value in scores.items()},
-            saturated=holder.read(Signal("z_saturated", 1, signed=False), ready=0, cycle=self.latency),
             copies=holder.copies.values(),
         )
-        return {"decision": text}
+        return {"decision": text} | (dsp_module(name) if units else {})
 
     def _unit(self, name: str, unit: Unit, read: Callable[[int, int], Signal]) -> _UnitHardware:
         timed = [(cycle, slot) for cycle, slot in enumerate(unit.slots, unit.start) if slot]

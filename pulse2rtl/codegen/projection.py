@@ -1,83 +1,145 @@
-"""The projection's hardware: for each row a multiplier a lane, an adder tree and an accumulator."""
+"""The projection's hardware: sums of runs, then each row's multipliers, adder tree and accumulator."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from math import ceil
 
+from pulse2rtl.codegen.adders import Addend, AdderTree, tree_levels
+from pulse2rtl.codegen.multipliers import ShiftAdd, dsp_area, dsp_module, table_area
 from pulse2rtl.codegen.stream import Packet
-from pulse2rtl.codegen.verilog import Signal, Table, literal, render
+from pulse2rtl.codegen.verilog import Signal, Table, index_bits, literal, render
 from pulse2rtl.design import Projection, Range, Row
 
-# Sample and weight registers (two, as a block RAM cannot feed a multiplier at speed), product, sum, output.
-FIXED_STAGES = 5
+# A second operand register, as a block RAM cannot feed a DSP at speed, and the product.
+DSP_STAGES = 2
 
 
 @dataclass(frozen=True)
-class _RowHardware:
+class _Output:
+    """`total` is the row's whole sum in the cycle in which a window ends, and `z` what the decision reads."""
+
     row: Row
-    weight_bits: int
+    total: Signal
+    z: Signal
+    saturates: bool
+
+
+@dataclass(frozen=True)
+class _Accumulator:
     table: Table
     products: list[Signal]
-    tree: list[tuple[Signal, list[Signal]]]
-    sum: Signal
-    output: Signal
-    limits: Range | None
-
-    @property
-    def beat_total(self) -> Signal:
-        return self.tree[-1][0] if self.tree else self.products[0]
+    tree: AdderTree
+    output: _Output
 
 
 def output_signals(projection: Projection) -> list[Signal]:
     return [Signal(f"z{index}", limits.signed_bits) for index, limits in enumerate(projection.ranges)]
 
 
-def used_lanes(packet: Packet) -> int:
-    return min(packet.lanes, packet.window.samples)
+class PickingHardware:
+    """Rows that each copy one sample. Also the output stage, which the multiplying form shares."""
+
+    template = "picking.v"
+    multipliers = 0
+    # The stage whose registers hold the last addends of a window's totals.
+    total_stage = 1
+
+    def __init__(self, projection: Projection, packet: Packet) -> None:
+        self.projection, self.packet, self.window = projection, packet, projection.window
+        self.outputs = [
+            _Output(row, self._total(index, row), z, row.saturates(self.window))
+            for index, (row, z) in enumerate(zip(projection.rows, output_signals(projection), strict=True))
+        ]
+        self.saturating = any(output.saturates for output in self.outputs)
+
+    def _total(self, index: int, row: Row) -> Signal:
+        return Signal(f"total{index}", row.sum_range(self.window).signed_bits)
+
+    @property
+    def latency(self) -> int:
+        """Edges from the one that takes the last beat to the first that can read the outputs."""
+        return self.total_stage + 1 + self.saturating
+
+    @property
+    def area(self) -> int:
+        return sum(output.z.bits + 2 for output in self.outputs if output.saturates)
+
+    def modules(self, name: str) -> dict[str, str]:
+        return {"projection": render(self.template, name=name, packet=self.packet, hardware=self)}
 
 
-def latency(packet: Packet) -> int:
-    """Edges from the one that takes the last beat to the first that can read the outputs."""
-    return FIXED_STAGES + (used_lanes(packet) - 1).bit_length()
+class MultiplyingHardware(PickingHardware):
+    template = "projection.v"
+
+    def __init__(self, projection: Projection, packet: Packet, *, in_logic: bool) -> None:
+        super().__init__(projection, packet)
+        lanes, run = min(packet.lanes, self.window.samples), projection.run
+        self.samples = [Addend.named(f"sample{lane}", self.window.range) for lane in range(lanes)]
+        self.run_lanes, self.run_beats = min(run, packet.lanes), max(run // packet.lanes, 1)
+        levels = tree_levels(min(run, lanes))
+        self.groups = [
+            AdderTree.of(
+                f"group{start // self.run_lanes}", self.samples[start:][: self.run_lanes], levels=levels
+            )
+            for start in range(0, lanes, self.run_lanes)
+        ]
+        self.run_sum = Signal.holding("run_sum", self.window.range * min(run, self.window.samples))
+        self.operand_limits = self.window.range * min(run, self.window.samples)
+        self.operands = [self.run_sum] if self.run_beats > 1 else [each.total.signal for each in self.groups]
+        self.operand_stage = 1 + levels + (self.run_beats > 1)
+        self.index_bits = index_bits(ceil(packet.beats / self.run_beats))
+        weights = Range.spanning(weight for row in projection.rows for weight in row.weights)
+        self.weight_bits = max(weights.signed_bits, 2)
+        self.shift_add = ShiftAdd(self.operand_limits, self.weight_bits) if in_logic else None
+        self.multipliers = len(projection.rows) * len(self.operands)
+        product_stages = self.shift_add.stages if self.shift_add else DSP_STAGES
+        self.total_stage = self.operand_stage + product_stages + tree_levels(len(self.operands))
+        # Operands of the last beat that hold a sample; the multipliers of the others rest.
+        self.last_operands = ceil(packet.lanes_of_last_beat / self.run_lanes)
+
+    @cached_property
+    def rows(self) -> list[_Accumulator]:
+        return [self._accumulator(index, output) for index, output in enumerate(self.outputs)]
+
+    def _accumulator(self, index: int, output: _Output) -> _Accumulator:
+        width, weights = len(self.operands), output.row.weights[:: self.projection.run]
+        entries = []
+        for start in range(0, len(weights), width):
+            word = [
+                literal(weight, self.weight_bits)
+                for weight in (*weights[start : start + width], *[0] * width)
+            ]
+            entries.append((word[0] if width == 1 else "{" + ", ".join(word[width - 1 :: -1]) + "}", ""))
+        limits = self.operand_limits * Range.of_bits(self.weight_bits)
+        bits = self.shift_add.tree.total.signal.bits if self.shift_add else limits.signed_bits + 1
+        products = [Signal(f"product{index}_{number}", bits) for number in range(width)]
+        tree = AdderTree.of(f"tree{index}", [Addend(product, limits) for product in products])
+        return _Accumulator(
+            Table(f"weights{index}", self.weight_bits * width, entries), products, tree, output
+        )
+
+    @property
+    def area(self) -> int:
+        each = (
+            self.shift_add.area
+            if self.shift_add
+            else dsp_area(self.operand_limits.signed_bits, self.weight_bits)
+        )
+        runs = sum(group.luts for group in self.groups) + (self.run_sum.bits if self.run_beats > 1 else 0)
+        rows = sum(
+            table_area(len(row.table.entries), row.table.bits) + row.tree.luts + row.output.total.bits
+            for row in self.rows
+        )
+        return super().area + runs + self.multipliers * each + rows
+
+    def modules(self, name: str) -> dict[str, str]:
+        if self.shift_add:
+            return super().modules(name) | {"shift_add": self.shift_add.render(name)}
+        return super().modules(name) | dsp_module(name)
 
 
-def _row_hardware(index: int, row: Row, output: Signal, packet: Packet) -> _RowHardware:
-    window, lanes = packet.window, used_lanes(packet)
-    weights = Range.spanning(row.weights)
-    weight_bits = weights.signed_bits
-    padded = [*row.weights, *[0] * (packet.beats * lanes - window.samples)]
-    entries = []
-    for beat in range(packet.beats):
-        words = [literal(weight, weight_bits) for weight in reversed(padded[beat * lanes : (beat + 1) * lanes])]
-        entries.append((words[0] if lanes == 1 else "{" + ", ".join(words) + "}", ""))
-    product_bits = max((window.range * weights).signed_bits, window.range.signed_bits, weight_bits)
-    sum_bits = max(row.sum_range(window).signed_bits, product_bits + (lanes - 1).bit_length())
-    products = [Signal(f"product{index}_{lane}", product_bits) for lane in range(lanes)]
-    tree: list[tuple[Signal, list[Signal]]] = []
-    level = products
-    while len(level) > 1:
-        pairs = [level[start : start + 2] for start in range(0, len(level), 2)]
-        level = [Signal(f"tree{index}_{len(tree) + n}", level[0].bits + 1) for n in range(len(pairs))]
-        tree += zip(level, pairs, strict=True)
-    return _RowHardware(
-        row=row,
-        weight_bits=weight_bits,
-        table=Table(f"weights{index}", weight_bits * lanes, entries),
-        products=products,
-        tree=tree,
-        sum=Signal(f"sum{index}", sum_bits),
-        output=output,
-        limits=row.output_range(window) if row.saturates(window) else None,
-    )
-
-
-def render_projection(name: str, projection: Projection, packet: Packet) -> str:
-    outputs = output_signals(projection)
-    rows = [_row_hardware(index, row, outputs[index], packet) for index, row in enumerate(projection.rows)]
-    return render(
-        "projection.v",
-        name=name,
-        packet=packet,
-        lanes=used_lanes(packet),
-        sample_bits=packet.window.range.signed_bits,
-        rows=rows,
-        stages=latency(packet),
-    )
+def projection_choices(projection: Projection, packet: Packet, multipliers: str) -> list[PickingHardware]:
+    if projection.picks:
+        return [PickingHardware(projection, packet)]
+    styles = {"auto": (True, False), "logic": (True,), "dsp": (False,)}[multipliers]
+    return [MultiplyingHardware(projection, packet, in_logic=in_logic) for in_logic in styles]

@@ -95,7 +95,13 @@ class _Work:
             result = partial if left else value
             self.ready[result] = cycle + len(run) - 1 + UNIT_LATENCY
             slots += [
-                Slot(value, term, step == 0, None if step else resumes, result if step == len(run) - 1 else None)
+                Slot(
+                    value,
+                    term,
+                    step == 0,
+                    None if step else resumes,
+                    result if step == len(run) - 1 else None,
+                )
                 for step, term in enumerate(run)
             ]
         busy = [step for step, slot in enumerate(slots) if slot]
@@ -127,7 +133,9 @@ def _place(polynomial: Polynomial, inputs: int, stretch: int) -> Schedule:
     return Schedule(tuple(units), work.ready, max(work.ready[score] for score in polynomial.scores))
 
 
-def schedule(polynomial: Polynomial, *, inputs: int, interval: int, max_cycles: int | None = None) -> Schedule:
+def schedule(
+    polynomial: Polynomial, *, inputs: int, interval: int, max_cycles: int | None = None
+) -> Schedule:
     """The fewest units that take a pulse every `interval` cycles and finish within `max_cycles`.
 
     If none finishes in time, this is the quickest schedule found.

@@ -5,22 +5,17 @@ from math import ceil
 
 from pulse2rtl.codegen.verilog import index_bits
 from pulse2rtl.design import Design, Range, Window
-from pulse2rtl.errors import InputError
 from pulse2rtl.manifest import Field
 
-SAMPLES_PER_CLOCK = (1, 2, 4, 8, 16)
 LANE_BITS = (8, 16, 32)
 RESULT_WORD_BITS = 32
+LEADING_FIELDS = ("class", "wrong_length", "saturated", "unresolved")
 
 
 @dataclass(frozen=True)
 class Packet:
     window: Window
     lanes: int
-
-    def __post_init__(self) -> None:
-        if type(self.lanes) is not int or self.lanes not in SAMPLES_PER_CLOCK:
-            raise InputError(f"samples_per_clock must be one of {SAMPLES_PER_CLOCK}, not {self.lanes!r}")
 
     @property
     def lane_bits(self) -> int:
@@ -42,13 +37,18 @@ class Packet:
     def lanes_of_last_beat(self) -> int:
         return self.window.samples - (self.beats - 1) * self.lanes
 
+    def sample(self, lane: int) -> str:
+        """The bits of `beat` that hold a lane's sample."""
+        return f"beat[{lane * self.lane_bits + self.window.bits - 1}:{lane * self.lane_bits}]"
+
 
 def result_fields(design: Design) -> dict[str, Field]:
-    """The design's fields from bit 0 upwards, with the stream's own flag after the class."""
-    ranges = {"class": design.fields["class"], "wrong_length": Range(0, 1)} | design.fields
+    """From bit 0 upwards: the class, the flags, then the numbers."""
+    ranges = design.fields | {"wrong_length": Range(0, 1)}
     fields, lsb = {}, 0
-    for name, limits in ranges.items():
-        fields[name] = Field(lsb=lsb, bits=limits.bits, signed=limits.low < 0)
+    for name in dict.fromkeys([*(name for name in LEADING_FIELDS if name in ranges), *ranges]):
+        limits = ranges[name]
+        fields[name] = Field(lsb=lsb, bits=limits.bits, signed=limits.low < 0, scale=design.scales.get(name))
         lsb += limits.bits
     return fields
 

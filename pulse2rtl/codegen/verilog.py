@@ -1,7 +1,7 @@
 """Pieces of Verilog text, and the template environment."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -15,6 +15,10 @@ class Signal:
     bits: int
     signed: bool = True
 
+    @classmethod
+    def holding(cls, name: str, limits: Range) -> "Signal":
+        return cls(name, limits.bits, limits.low < 0)
+
     @property
     def declaration(self) -> str:
         return f"{'signed ' if self.signed else ''}[{self.bits - 1}:0] {self.name}"
@@ -22,6 +26,9 @@ class Signal:
     @property
     def sign(self) -> str:
         return f"{self.name}[{self.bits - 1}]" if self.signed else "1'b0"
+
+    def renamed(self, name: str) -> "Signal":
+        return replace(self, name=name)
 
     def resized(self, bits: int, *, shift: int = 0) -> str:
         """(self >> shift) as exactly `bits` bits. The caller knows that the value fits."""

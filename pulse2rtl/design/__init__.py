@@ -1,6 +1,9 @@
-"""A classifier in integers only: window, projection, decision. It evaluates itself exactly as its core does."""
+"""A classifier in integers only: window, projection, decision. It evaluates itself as its core does."""
 
+from pulse2rtl.design.boundary import Boundary
+from pulse2rtl.design.charges import ChargeOutputs
 from pulse2rtl.design.design import Design, Operations
+from pulse2rtl.design.neighbours import Neighbours
 from pulse2rtl.design.polynomial import Polynomial, Sum, Term
 from pulse2rtl.design.projection import Projection, Row
 from pulse2rtl.design.ranges import Range
@@ -9,7 +12,10 @@ from pulse2rtl.design.window import Window
 
 __all__ = [
     "DESIGN_FILE",
+    "Boundary",
+    "ChargeOutputs",
     "Design",
+    "Neighbours",
     "Operations",
     "Polynomial",
     "Projection",

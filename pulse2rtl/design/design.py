@@ -1,19 +1,29 @@
 """A whole design, and its bit-accurate evaluation."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cached_property
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
+from pydantic import Discriminator
 
+from pulse2rtl.design.boundary import Boundary
+from pulse2rtl.design.charges import ChargeOutputs
+from pulse2rtl.design.neighbours import Neighbours
 from pulse2rtl.design.polynomial import Polynomial
 from pulse2rtl.design.projection import Projection
 from pulse2rtl.design.ranges import Range
 from pulse2rtl.design.window import Window
 from pulse2rtl.errors import InputError
 
-# Bounds the memory of intermediate values, however many pulses there are.
-BLOCK_PULSES = 1 << 13
+MAX_CLASSES = 32
+# Bounds the memory of intermediate values, however many pulses there are. A polynomial is quickest in blocks
+# that stay in the processor's cache, and a search in large ones, where many queries share a square.
+POLYNOMIAL_BLOCK = 1 << 13
+SEARCH_BLOCK = 1 << 17
+
+Decision = Annotated[Polynomial | Neighbours | Boundary, Discriminator("kind")]
 
 
 class Operations(NamedTuple):
@@ -23,45 +33,74 @@ class Operations(NamedTuple):
 
 @dataclass(frozen=True)
 class Design:
+    """A regressor has no `classes`."""
+
     projection: Projection
-    decision: Polynomial
+    decision: Decision
     classes: tuple[str | bool | int | float, ...]
+    charges: ChargeOutputs | None = None
 
     def __post_init__(self) -> None:
-        if len(set(self.classes)) != len(self.classes) or len(self.classes) < 2:
-            raise InputError(f"a design needs two or more distinct classes, not {self.classes}")
-        if self.decision.class_count != len(self.classes):
-            raise InputError(f"the decision has {self.decision.class_count} classes, not {len(self.classes)}")
         self.decision.check(self.projection.ranges)
+        if self.charges:
+            self.charges.check(self.projection)
+        count = len(self.classes)
+        if len(set(self.classes)) != count or count == 1 or count > MAX_CLASSES:
+            raise InputError(f"a design has 2 to {MAX_CLASSES} distinct classes, not {count}: {self.classes}")
+        if self.decision.class_count != count:
+            raise InputError(f"the decision has {self.decision.class_count} classes, not {count}")
 
     @property
     def window(self) -> Window:
         return self.projection.window
 
-    @property
-    def fields(self) -> dict[str, Range]:
-        """What `evaluate` returns, and the range of each."""
+    @cached_property
+    def decision_fields(self) -> dict[str, Range]:
+        own = self.decision.fields(self.projection.ranges)
+        return {"class": Range(0, len(self.classes) - 1), **own} if self.classes else own
+
+    @cached_property
+    def projection_fields(self) -> dict[str, Range]:
         return {
-            "class": Range(0, len(self.classes) - 1),
             "saturated": Range(0, 1),
-            **self.decision.fields(self.projection.ranges),
+            **(self.charges.fields(self.projection.ranges) if self.charges else {}),
         }
 
     @property
+    def fields(self) -> dict[str, Range]:
+        """What `evaluate` returns, and the range of each."""
+        return self.decision_fields | self.projection_fields
+
+    @property
+    def scales(self) -> dict[str, float]:
+        """What one count is worth, for the fields that are fixed-point numbers."""
+        charges = dict.fromkeys(("q_tail", "q_total"), self.charges.scale) if self.charges else {}
+        return self.decision.scales | charges
+
+    @property
     def operations(self) -> Operations:
-        """Arithmetic for one pulse. Each row adds its offset, so it has as many adds as multiplies."""
-        products = len(self.projection.rows) * self.window.samples
-        return Operations(products + self.decision.adds, products + self.decision.multiplies)
+        """Arithmetic for one pulse."""
+        stages = self.projection, self.decision
+        return Operations(sum(stage.adds for stage in stages), sum(stage.multiplies for stage in stages))
 
     def evaluate(self, pulses: ArrayLike) -> dict[str, np.ndarray]:
         """Every field of the core's result, one entry a pulse. `class` indexes `classes`."""
         checked = self.window.checked(pulses)
-        blocks = []
-        for start in range(0, max(len(checked), 1), BLOCK_PULSES):
-            outputs, saturated = self.projection.evaluate(checked[start : start + BLOCK_PULSES])
-            blocks.append({"saturated": saturated, **self.decision.evaluate(outputs, self.projection.ranges)})
+        step = POLYNOMIAL_BLOCK if isinstance(self.decision, Polynomial) else SEARCH_BLOCK
+        blocks = [
+            self._evaluate(checked[start : start + step]) for start in range(0, len(checked) or 1, step)
+        ]
         return {name: np.concatenate([block[name] for block in blocks]) for name in self.fields}
 
+    def _evaluate(self, pulses: np.ndarray) -> dict[str, np.ndarray]:
+        outputs, saturated = self.projection.evaluate(pulses)
+        charges = self.charges.evaluate(pulses, outputs, saturated) if self.charges else {}
+        return {"saturated": saturated, **charges, **self.decision.evaluate(outputs, self.projection.ranges)}
+
     def predict(self, pulses: ArrayLike) -> np.ndarray:
-        """Labels, exactly as the core gives them."""
-        return np.array(self.classes)[self.evaluate(pulses)["class"]]
+        """Labels, exactly as the core gives them. A regressor gives its means, one column a target."""
+        results = self.evaluate(pulses)
+        if self.classes:
+            return np.array(self.classes)[results["class"]]
+        means = [results[name] * unit for name, unit in self.decision.scales.items() if name != "ratio"]
+        return means[0] if len(means) == 1 else np.column_stack(means)

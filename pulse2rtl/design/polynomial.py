@@ -1,9 +1,9 @@
 """The decision of an SVM or a linear model: scores as an explicit graph of sums, then a vote."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
-from math import comb, isqrt
+from math import isqrt
 from typing import Literal
 
 import numpy as np
@@ -76,6 +76,10 @@ class Polynomial:
         return ["score"] if self.class_count == 2 else [f"score_{i}_{j}" for i, j in self.pairs]
 
     @property
+    def scales(self) -> dict[str, float]:
+        return {}
+
+    @property
     def multiplies(self) -> int:
         return sum(len(node.terms) for node in self.sums)
 
@@ -89,7 +93,10 @@ class Polynomial:
                 raise InputError(f"value {number} of the polynomial reads a value that does not precede it")
         if not all(0 <= score < len(inputs) + len(self.sums) for score in self.scores):
             raise InputError(f"the scores {self.scores} name a value that the polynomial does not have")
-        if self.rule == "pairwise" and len(self.scores) != comb(self.class_count, 2):
+        read = {*self.scores, *(value for node in self.sums for term in node.terms for value in term.reads)}
+        if not read.issuperset(range(len(inputs), len(inputs) + len(self.sums))):
+            raise InputError("the polynomial has a sum that no score depends on")
+        if self.class_count < 2 or len(self.scores) != len(self.score_names):
             raise InputError(f"{len(self.scores)} scores are not one for each pair of classes")
 
     def value_ranges(self, inputs: Sequence[Range]) -> list[Range]:
@@ -116,15 +123,30 @@ class Polynomial:
             )
             values.append(sum(products, np.asarray(node.bias, widest.dtype)) >> node.shift)
         scores = [values[score] for score in self.scores]
-        return {"class": self.winner(scores), **dict(zip(self.score_names, scores, strict=True))}
+        highest = self.rule == "highest"
+        winner = np.argmax(scores, axis=0) if highest else pairwise_winner(scores, self.class_count)
+        return {"class": winner, **dict(zip(self.score_names, scores, strict=True))}
 
-    def winner(self, scores: Sequence[np.ndarray]) -> np.ndarray:
-        if self.rule == "highest":
-            return np.argmax(scores, axis=0)
-        if self.class_count == 2:
-            return (scores[0] >= 0).astype(np.intp)
-        votes = np.zeros((self.class_count, len(scores[0])), np.intp)
-        for (i, j), score in zip(self.pairs, scores, strict=True):
-            votes[i] += score < 0
-            votes[j] += score >= 0
-        return votes.argmax(axis=0)
+    def with_more_inputs(self, inputs: int, more: int) -> "Polynomial":
+        """The same scores from a projection that has `more` outputs after its first `inputs`."""
+
+        def moved(value: int) -> int:
+            return value + more if value >= inputs else value
+
+        def moved_term(term: Term) -> Term:
+            return Term(
+                moved(term.variable), term.coefficient, None if term.operand is None else moved(term.operand)
+            )
+
+        sums = tuple(replace(node, terms=tuple(map(moved_term, node.terms))) for node in self.sums)
+        return replace(self, scores=tuple(map(moved, self.scores)), sums=sums)
+
+
+def pairwise_winner(scores: Sequence[np.ndarray], classes: int) -> np.ndarray:
+    if classes == 2:
+        return (scores[0] >= 0).astype(np.intp)
+    votes = np.zeros((classes, len(scores[0])), np.intp)
+    for (i, j), score in zip(combinations(range(classes), 2), scores, strict=True):
+        votes[i] += score < 0
+        votes[j] += score >= 0
+    return votes.argmax(axis=0)

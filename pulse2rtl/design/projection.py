@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
+from math import ceil, gcd
 
 import numpy as np
 
@@ -62,6 +64,30 @@ class Projection:
         return tuple(row.output_range(self.window) for row in self.rows)
 
     @cached_property
+    def picks(self) -> tuple[int, ...] | None:
+        """The sample that each row copies, if no row does more than that. Charges arrive this way."""
+        if any(row.offset or sum(map(abs, row.weights)) != 1 or 1 not in row.weights for row in self.rows):
+            return None
+        return tuple(row.weights.index(1) for row in self.rows)
+
+    @cached_property
+    def run(self) -> int:
+        """The most samples, a power of two, that always share a weight and so can be summed first."""
+        steps = (n for row in self.rows for n, (a, b) in enumerate(pairwise(row.weights), 1) if a != b)
+        return gcd(1 << self.window.samples.bit_length() - 1, *steps)
+
+    @property
+    def multiplies(self) -> int:
+        return 0 if self.picks else len(self.rows) * ceil(self.window.samples / self.run)
+
+    @property
+    def adds(self) -> int:
+        """One for each product, since a row starts from its offset, and those within the runs."""
+        return self.multiplies + (
+            0 if self.picks else self.window.samples - self.multiplies // len(self.rows)
+        )
+
+    @cached_property
     def _reach(self) -> int:
         """A bound on any sum of products, in whatever order they are added."""
         return max(sum(map(abs, row.weights)) for row in self.rows) * self.window.range.magnitude
@@ -73,6 +99,8 @@ class Projection:
         return np.array([row.weights for row in self.rows], dtype=dtype).T.copy()
 
     def _dot_products(self, pulses: np.ndarray) -> np.ndarray:
+        if self.picks:
+            return pulses[:, self.picks].astype(np.int64)
         matrix = self._matrix
         if matrix.dtype == object:
             return pulses.astype(np.int64).astype(object) @ matrix

@@ -54,6 +54,9 @@ class Range:
         other = _as_range(other)
         return Range(min(self.low, other.low), max(self.high, other.high))
 
+    def widened(self, margin: int) -> "Range":
+        return Range(self.low - margin, self.high + margin)
+
     def clipped(self, limits: "Range") -> "Range":
         return Range.spanning(min(max(end, limits.low), limits.high) for end in (self.low, self.high))
 

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from pulse2rtl.design.ranges import Range
 from pulse2rtl.errors import InputError
 
+MAX_SAMPLES = 16384
 MAX_SAMPLE_BITS = 32
 
 
@@ -18,8 +19,8 @@ class Window:
     signed: bool = False
 
     def __post_init__(self) -> None:
-        if self.samples < 1:
-            raise InputError(f"a window needs at least one sample, not {self.samples}")
+        if not 1 <= self.samples <= MAX_SAMPLES:
+            raise InputError(f"a window has 1 to {MAX_SAMPLES:,} samples, not {self.samples:,}")
         if not 1 <= self.bits <= MAX_SAMPLE_BITS:
             raise InputError(f"a sample has 1 to {MAX_SAMPLE_BITS} bits, not {self.bits}")
 
@@ -40,6 +41,8 @@ class Window:
         if array.dtype.kind == "f":
             _refuse_any(array, array != np.rint(array), "is not a whole number of ADC counts")
         low, high = self.range.low, self.range.high
+        if array.dtype.kind != "f" and low <= np.iinfo(array.dtype).min and np.iinfo(array.dtype).max <= high:
+            return array
         if array.size and (array.min().item() < low or array.max().item() > high):
             cause = f"is outside {low} to {high}, the range of {self}"
             _refuse_any(array, (array < low) | (array > high), cause)
