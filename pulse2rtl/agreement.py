@@ -16,10 +16,11 @@ SIGNIFICANCE = 0.05
 class Agreement:
     changed: int
     total: int
+    budget: float = BUDGET
 
     @classmethod
-    def between(cls, float_answers: np.ndarray, design_answers: np.ndarray) -> Self:
-        return cls(int(np.count_nonzero(float_answers != design_answers)), len(float_answers))
+    def between(cls, float_answers: np.ndarray, design_answers: np.ndarray, budget: float = BUDGET) -> Self:
+        return cls(int(np.count_nonzero(float_answers != design_answers)), len(float_answers), budget)
 
     @property
     def upper_bound(self) -> float:
@@ -28,11 +29,11 @@ class Agreement:
 
     def require_within_budget(self) -> None:
         """Fail if a design that just met the budget would change this many less than one time in twenty."""
-        if self.changed and bdtrc(self.changed - 1, self.total, BUDGET) < SIGNIFICANCE:
+        if self.changed and bdtrc(self.changed - 1, self.total, self.budget) < SIGNIFICANCE:
             raise CheckError(f"{self}: significantly over the budget")
 
     def __str__(self) -> str:
         return (
             f"{self.changed}/{self.total} of the float model's decisions changed "
-            f"(95 % bound {100 * self.upper_bound:.3g} %, budget {100 * BUDGET:g} %)"
+            f"(95 % bound {100 * self.upper_bound:.3g} %, budget {100 * self.budget:g} %)"
         )

@@ -8,6 +8,7 @@ from sklearn.metrics import confusion_matrix, precision_score
 from sklearn.model_selection import StratifiedShuffleSplit
 from sklearn.tree import DecisionTreeClassifier
 
+from pulse2rtl.trainer.blocks import in_blocks
 from pulse2rtl.trainer.merit import label_merit, score_merit
 from pulse2rtl.trainer.pca_svm import PcaSvm, require_classes
 
@@ -42,21 +43,28 @@ class Trial:
     metrics: Metrics
 
 
-def assess(
-    model: PcaSvm, pulses: np.ndarray, labels: np.ndarray, *, repeats: int = 1, seed: int = 0
-) -> list[Trial]:
-    """Fit a copy of `model` on each of `repeats` random splits. The first does not depend on `repeats`."""
+def splits(strata: np.ndarray, *, repeats: int = 1) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Positions of the training and the held-out pulses. The first split does not depend on `repeats`."""
+    return list(
+        StratifiedShuffleSplit(repeats, test_size=HELD_OUT_SHARE, random_state=0).split(strata, strata)
+    )
+
+
+def assess(model: PcaSvm, pulses: np.ndarray, labels: np.ndarray, *, repeats: int = 1) -> list[Trial]:
+    """Fit a copy of `model` on each of `repeats` random splits."""
     require_classes(labels, LEAST_PULSES_A_CLASS)
-    splits = StratifiedShuffleSplit(repeats, test_size=HELD_OUT_SHARE, random_state=seed)
-    return [_trial(clone(model), pulses, labels, *split) for split in splits.split(pulses, labels)]
+    return [trial(model, pulses, labels, *split) for split in splits(labels, repeats=repeats)]
 
 
-def _trial(
+def trial(
     model: PcaSvm, pulses: np.ndarray, labels: np.ndarray, train: np.ndarray, held_out: np.ndarray
 ) -> Trial:
+    model = clone(model)
     pipeline = model.fit(pulses[train], labels[train]).pipeline_
     truth, answers = labels[held_out], model.predict(pulses[held_out])
-    heights = pipeline["baseline"].transform(pulses).max(axis=1, keepdims=True)
+    heights = in_blocks(
+        lambda block: pipeline["baseline"].transform(block).max(axis=1, keepdims=True), pulses
+    )
     height_cuts = DecisionTreeClassifier(max_leaf_nodes=len(model.classes_), random_state=0)
     height_cuts.fit(heights[train], labels[train])
     metrics = Metrics(
@@ -68,6 +76,6 @@ def _trial(
         precision=precision_score(truth, answers, average=None, zero_division=0).tolist(),
         confusion=confusion_matrix(truth, answers).tolist(),
         label_merit=label_merit(truth, answers),
-        score_merit=score_merit(truth, pipeline.decision_function(pulses[held_out])),
+        score_merit=score_merit(truth, in_blocks(pipeline.decision_function, pulses[held_out])),
     )
     return Trial(model, train, held_out, answers, metrics)

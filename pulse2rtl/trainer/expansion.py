@@ -1,8 +1,8 @@
 """A fitted classifier's scores as explicit polynomials, with no support vectors left in them."""
 
-from collections import Counter
-from itertools import combinations, combinations_with_replacement
-from math import comb, factorial, prod
+from collections import defaultdict
+from itertools import combinations, product
+from math import comb, prod
 from typing import Literal
 
 import numpy as np
@@ -13,25 +13,26 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC, LinearSVC
 
 from pulse2rtl.errors import InputError
-from pulse2rtl.trainer.folding import Affine
+from pulse2rtl.trainer.large_svm import LargeSvm, Monomial, kernel_terms, monomial_values
 
-CLASSIFIERS = (SVC, LinearSVC, LogisticRegression, LinearDiscriminantAnalysis)
+CLASSIFIERS = (SVC, LinearSVC, LogisticRegression, LinearDiscriminantAnalysis, LargeSvm)
 MAX_DEGREE = 3
 MAX_TERMS = 4096
 
-# A sorted tuple of variable numbers, one for each factor: (0, 0, 2) is z0^2 z2, and () the constant.
-Monomial = tuple[int, ...]
+FloatPolynomial = dict[Monomial, float]
 
 
 def degree_of(classifier: BaseEstimator) -> int:
     """The degree of the scores. Refuses an SVC that is no polynomial or would be too large a one."""
-    if type(classifier) is not SVC:
+    if type(classifier) not in (SVC, LargeSvm):
         return 1
-    if classifier.kernel not in ("linear", "poly"):
-        raise InputError(f"cannot quantise SVC(kernel={classifier.kernel!r}): use 'linear' or 'poly'")
-    if classifier.break_ties and len(classifier.classes_) > 2:
-        raise InputError("cannot quantise SVC(break_ties=True): the core gives a tie to the lowest class")
-    degree = 1 if classifier.kernel == "linear" else classifier.degree
+    degree = classifier.degree
+    if type(classifier) is SVC:
+        if classifier.kernel not in ("linear", "poly"):
+            raise InputError(f"cannot quantise SVC(kernel={classifier.kernel!r}): use 'linear' or 'poly'")
+        if classifier.break_ties and len(classifier.classes_) > 2:
+            raise InputError("cannot quantise SVC(break_ties=True): the core gives a tie to the lowest class")
+        degree = 1 if classifier.kernel == "linear" else degree
     if not 1 <= degree <= MAX_DEGREE:
         raise InputError(f"cannot quantise SVC(degree={degree}): the degree must be 1 to {MAX_DEGREE}")
     if degree > 1:
@@ -43,44 +44,54 @@ def require_few_terms(features: int, degree: int, classes: int) -> None:
     terms = comb(features + degree, degree) * comb(classes, 2)
     if terms > MAX_TERMS:
         raise InputError(
-            f"a polynomial of degree {degree} in {features} features for {classes} classes has {terms:,} terms, "
-            f"and the limit is {MAX_TERMS:,}; use fewer principal components or the linear kernel"
+            f"a polynomial of degree {degree} in {features} features for {classes} classes has "
+            f"{terms:,} terms, and the limit is {MAX_TERMS:,}; use fewer components or the linear kernel"
         )
 
 
 def rule_of(classifier: BaseEstimator) -> Literal["pairwise", "highest"]:
-    return "pairwise" if type(classifier) is SVC or len(classifier.classes_) == 2 else "highest"
+    return "pairwise" if type(classifier) in (SVC, LargeSvm) or len(classifier.classes_) == 2 else "highest"
 
 
-def linear_scores(classifier: BaseEstimator) -> Affine:
-    """The scores of a classifier of degree 1, as a map of its own input."""
-    if type(classifier) is not SVC:
-        weights = _dense(classifier.coef_)
-        return Affine(weights, np.broadcast_to(classifier.intercept_, len(weights)))
+def multiplied_out(classifier: BaseEstimator) -> list[FloatPolynomial]:
+    """Each score as a polynomial of the classifier's own input."""
     count = classifier.n_features_in_
-    scores = multiplied_out(classifier, np.zeros(count), np.ones(count))
-    weights = np.array([[score[(index,)] for index in range(count)] for score in scores])
-    return Affine(weights, np.array([score[()] for score in scores]))
+    if type(classifier) is LargeSvm:
+        monomials, coefficients = classifier.monomials_, classifier.coef_
+    elif type(classifier) is SVC:
+        degree = degree_of(classifier)
+        terms = kernel_terms(count, degree)
+        # With gamma="scale", only this private attribute holds the number that was used.
+        gamma, constant = (
+            (1.0, 0.0) if classifier.kernel == "linear" else (classifier._gamma, classifier.coef0)
+        )
+        factors = [orderings * constant ** (degree - len(monomial)) for monomial, orderings in terms.items()]
+        duals, intercepts = _pair_duals(classifier)
+        monomials = list(terms)
+        coefficients = (
+            duals @ monomial_values(gamma * _dense(classifier.support_vectors_), monomials) * factors
+        )
+        coefficients[:, 0] += intercepts
+    else:
+        monomials, weights = list(kernel_terms(count, 1)), _dense(classifier.coef_)
+        coefficients = np.column_stack([np.broadcast_to(classifier.intercept_, len(weights)), weights])
+    return [dict(zip(monomials, row, strict=True)) for row in coefficients.tolist()]
 
 
-def multiplied_out(svc: SVC, centre: np.ndarray, scale: np.ndarray) -> list[dict[Monomial, float]]:
-    """Coefficients of each pair's score in z, where the SVC's input is centre + scale * z."""
-    degree = degree_of(svc)
-    # With gamma="scale", only this private attribute holds the number that was used.
-    gamma, constant = (1.0, 0.0) if svc.kernel == "linear" else (svc._gamma, svc.coef0)
-    vectors = gamma * _dense(svc.support_vectors_)
-    # Each kernel is (factors . (1, z)) ** degree.
-    factors = np.column_stack([constant + vectors @ centre, vectors * scale])
-    duals, intercepts = _pair_duals(svc)
-    scores: list[dict[Monomial, float]] = [{} for _ in intercepts]
-    for picks in combinations_with_replacement(range(factors.shape[1]), degree):
-        orderings = factorial(degree) // prod(map(factorial, Counter(picks).values()))
-        coefficients = orderings * duals @ factors[:, picks].prod(axis=1)
-        for score, coefficient in zip(scores, coefficients, strict=True):
-            score[tuple(pick - 1 for pick in picks if pick)] = float(coefficient)
-    for score, intercept in zip(scores, intercepts, strict=True):
-        score[()] += float(intercept)
-    return scores
+def substituted(polynomial: FloatPolynomial, centre: np.ndarray, scale: np.ndarray) -> FloatPolynomial:
+    """The same function of z, where the polynomial's own variables are centre + scale * z."""
+    result: FloatPolynomial = defaultdict(float)
+    for monomial, coefficient in polynomial.items():
+        for takes_z in product((False, True), repeat=len(monomial)):
+            factors = list(zip(monomial, takes_z, strict=True))
+            weight = prod(scale[variable] if taken else centre[variable] for variable, taken in factors)
+            result[tuple(variable for variable, taken in factors if taken)] += coefficient * float(weight)
+    return dict(result)
+
+
+def values_of(polynomial: FloatPolynomial, variables: np.ndarray) -> np.ndarray:
+    monomials = sorted(polynomial, key=len)
+    return monomial_values(variables, monomials) @ [polynomial[monomial] for monomial in monomials]
 
 
 def _pair_duals(svc: SVC) -> tuple[np.ndarray, np.ndarray]:

@@ -12,7 +12,9 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.validation import check_is_fitted
 
 from pulse2rtl.errors import InputError
+from pulse2rtl.trainer.bands import Charges
 from pulse2rtl.trainer.baseline import Baseline, fold_baseline
+from pulse2rtl.trainer.blocks import in_blocks
 from pulse2rtl.trainer.pca_svm import PcaSvm
 
 
@@ -23,12 +25,18 @@ class Affine:
     weights: np.ndarray
     offsets: np.ndarray
 
+    @classmethod
+    def identity(cls, count: int) -> "Affine":
+        return cls(np.eye(count), np.zeros(count))
+
     def __call__(self, pulses: np.ndarray) -> np.ndarray:
-        return pulses @ self.weights.T + self.offsets
+        return in_blocks(lambda block: block @ self.weights.T + self.offsets, pulses)
 
 
 def _through_baseline(step: Baseline, after: Affine) -> Affine:
-    return Affine(fold_baseline(after.weights, int(step.polarity_), int(step.baseline_samples_)), after.offsets)
+    return Affine(
+        fold_baseline(after.weights, int(step.polarity_), int(step.baseline_samples_)), after.offsets
+    )
 
 
 def _through_scaler(step: StandardScaler, after: Affine) -> Affine:
@@ -42,7 +50,16 @@ def _through_pca(step: PCA, after: Affine) -> Affine:
     return Affine(weights, after.offsets - weights @ step.mean_)
 
 
-LINEAR_STEPS = {Baseline: _through_baseline, StandardScaler: _through_scaler, PCA: _through_pca}
+def _through_gates(step: Charges, after: Affine) -> Affine:
+    return Affine(after.weights @ step.weights_, after.offsets)
+
+
+LINEAR_STEPS = {
+    Baseline: _through_baseline,
+    Charges: _through_gates,
+    StandardScaler: _through_scaler,
+    PCA: _through_pca,
+}
 
 
 def fold(steps: list[BaseEstimator], after: Affine) -> Affine:

@@ -1,5 +1,6 @@
 """PCA followed by a linear or cubic support vector machine."""
 
+from math import comb
 from numbers import Integral
 from typing import Literal, Self
 
@@ -15,21 +16,29 @@ from sklearn.svm import SVC
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from pulse2rtl.design.design import MAX_CLASSES
 from pulse2rtl.errors import InputError
+from pulse2rtl.trainer.bands import threshold_for_leakage
 from pulse2rtl.trainer.baseline import Baseline
+from pulse2rtl.trainer.blocks import in_blocks, some_of
 from pulse2rtl.trainer.components import paper_rule, within_one_standard_error
+from pulse2rtl.trainer.expansion import MAX_TERMS, require_few_terms
+from pulse2rtl.trainer.large_svm import LargeSvm
 from pulse2rtl.trainer.merit import label_merit
 
 FOLDS = 5
 MOST_COMPONENTS_TRIED = 10
-# coef0 = 1 gives (1 + u.v)^3; scikit-learn's default of 0 drops every term below the cubes.
-KERNELS = {"linear": {"kernel": "linear"}, "cubic": {"kernel": "poly", "degree": 3, "coef0": 1}}
+# libsvm's time grows with the square of the pulses, and a few directions are well known from this many.
+MOST_EXACT_PULSES = 5000
+MOST_SURVEYED_PULSES = 20_000
+DEGREES = {"linear": 1, "cubic": 3}
 
 
 class PcaSvm(ClassifierMixin, BaseEstimator):
     """Baseline, PCA, StandardScaler and SVC, with the component count chosen by 5-fold cross-validation.
 
     `components` is a number, "auto" (the fewest within one standard error of the best) or "paper".
+    With `leakage`, the threshold lets that share of the first class through as the second.
     After `fit`, `pipeline_` is the model and `cv_accuracy_` maps each count tried to its folds' accuracies.
     """
 
@@ -39,6 +48,7 @@ class PcaSvm(ClassifierMixin, BaseEstimator):
         kernel: Literal["linear", "cubic"] = "cubic",
         components: int | Literal["auto", "paper"] = "auto",
         C: float = 1.0,
+        leakage: float | None = None,
         polarity: int | Literal["auto"] = "auto",
         baseline_samples: int | Literal["auto"] = "auto",
         random_state: int = 0,
@@ -47,6 +57,7 @@ class PcaSvm(ClassifierMixin, BaseEstimator):
         self.kernel = kernel
         self.components = components
         self.C = C
+        self.leakage = leakage
         self.polarity = polarity
         self.baseline_samples = baseline_samples
         self.random_state = random_state
@@ -57,13 +68,15 @@ class PcaSvm(ClassifierMixin, BaseEstimator):
         check_classification_targets(labels)
         self.classes_ = np.unique(labels)
         require_classes(labels, FOLDS)
-        if self.kernel not in KERNELS:
-            raise InputError(f"kernel must be one of {list(KERNELS)}, not {self.kernel!r}")
-        counts = self._counts_to_try(pulses)
-        folds = StratifiedKFold(FOLDS, shuffle=True, random_state=self.random_state).split(pulses, labels)
-        # libsvm releases the interpreter lock, so threads avoid copying the pulses.
+        if self.kernel not in DEGREES:
+            raise InputError(f"kernel must be one of {list(DEGREES)}, not {self.kernel!r}")
+        surveyed = _stratified(labels, MOST_SURVEYED_PULSES)
+        some, their_labels = pulses[surveyed], labels[surveyed]
+        counts = self._counts_to_try(some)
+        folds = StratifiedKFold(FOLDS, shuffle=True, random_state=self.random_state).split(some, their_labels)
+        # The solvers release the interpreter lock, so threads avoid copying the pulses.
         scores = Parallel(self.n_jobs, prefer="threads")(
-            delayed(self._score_fold)(pulses, labels, train, test, counts) for train, test in folds
+            delayed(self._score_fold)(some, their_labels, train, test, counts) for train, test in folds
         )
         accuracy, merit = np.transpose(scores)
         self.cv_accuracy_ = dict(zip(counts, accuracy, strict=True))
@@ -73,13 +86,27 @@ class PcaSvm(ClassifierMixin, BaseEstimator):
             self.components_ = paper_rule(accuracy, merit)
         else:
             self.components_ = counts[0]
-        steps = [step for _, step in self._features(self.components_).steps]
-        self.pipeline_ = make_pipeline(*steps, self._svm()).fit(pulses, labels)
+        features = self._features(self.components_).fit(some)
+        values = in_blocks(features.transform, pulses)
+        svm = self._svm(len(values)).fit(values, labels)
+        if self.leakage is not None:
+            self._allow_leakage(svm, values[labels == self.classes_[0]], self.leakage)
+        self.pipeline_ = make_pipeline(*(step for _, step in features.steps), svm)
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self)
-        return self.pipeline_.predict(validate_data(self, X, reset=False))
+        return in_blocks(self.pipeline_.predict, validate_data(self, X, reset=False))
+
+    def _allow_leakage(self, svm: BaseEstimator, first_class: np.ndarray, leakage: float) -> None:
+        if len(self.classes_) != 2:
+            raise InputError(f"a leakage is set between two classes, not {len(self.classes_)}")
+        threshold = threshold_for_leakage(svm.decision_function(first_class), leakage)
+        if type(svm) is SVC:
+            # libsvm predicts from its own copy, which has the opposite sign.
+            svm.intercept_, svm._intercept_ = svm.intercept_ - threshold, svm._intercept_ + threshold
+        else:
+            svm.coef_[0, 0] -= threshold
 
     def _counts_to_try(self, pulses: np.ndarray) -> list[int]:
         # Directions beyond the rank hold only rounding error, which the scaler would blow up.
@@ -87,21 +114,32 @@ class PcaSvm(ClassifierMixin, BaseEstimator):
         rank = int(np.linalg.matrix_rank(baseline_free - baseline_free.mean(axis=0)))
         if rank == 0:
             raise InputError("all pulses are the same once the baseline is subtracted; check the data")
+        degree, pairs = DEGREES[self.kernel], comb(len(self.classes_), 2)
         most = min(rank, len(pulses) * (FOLDS - 1) // FOLDS - 1)
         if self.components in ("auto", "paper"):
-            return list(range(1, min(most, MOST_COMPONENTS_TRIED) + 1))
+            counts = range(1, min(most, MOST_COMPONENTS_TRIED) + 1)
+            return [
+                count for count in counts if count == 1 or comb(count + degree, degree) * pairs <= MAX_TERMS
+            ]
         if not isinstance(self.components, Integral) or not 1 <= self.components <= most:
             raise InputError(
                 f'components must be "auto", "paper" or 1 to {most} for these pulses, not {self.components!r}'
             )
+        if degree > 1:
+            require_few_terms(int(self.components), degree, len(self.classes_))
         return [int(self.components)]
 
     def _features(self, components: int) -> Pipeline:
         baseline = Baseline(polarity=self.polarity, baseline_samples=self.baseline_samples)
         return make_pipeline(baseline, PCA(components, random_state=self.random_state), StandardScaler())
 
-    def _svm(self) -> SVC:
-        return SVC(C=self.C, decision_function_shape="ovo", **KERNELS[self.kernel])
+    def _svm(self, pulses: int) -> BaseEstimator:
+        degree = DEGREES[self.kernel]
+        if pulses > MOST_EXACT_PULSES:
+            return LargeSvm(degree=degree, C=self.C)
+        # coef0 = 1 gives (1 + u.v)^3; scikit-learn's default of 0 drops every term below the cubes.
+        kernel = "poly" if degree > 1 else "linear"
+        return SVC(C=self.C, kernel=kernel, degree=degree, coef0=1, decision_function_shape="ovo")
 
     def _score_fold(
         self, pulses: np.ndarray, labels: np.ndarray, train: np.ndarray, test: np.ndarray, counts: list[int]
@@ -111,15 +149,28 @@ class PcaSvm(ClassifierMixin, BaseEstimator):
         seen, unseen = features.fit_transform(pulses[train]), features.transform(pulses[test])
         scores = []
         for count in counts:
-            predicted = self._svm().fit(seen[:, :count], labels[train]).predict(unseen[:, :count])
+            predicted = self._svm(len(train)).fit(seen[:, :count], labels[train]).predict(unseen[:, :count])
             scores.append((float(np.mean(predicted == labels[test])), label_merit(labels[test], predicted)))
         return scores
+
+
+def _stratified(labels: np.ndarray, most: int) -> np.ndarray:
+    """Positions of about `most` pulses, with enough of each class for every fold."""
+    groups = [np.flatnonzero(labels == label) for label in np.unique(labels)]
+    shares = (max(most * len(rows) // len(labels), 10 * FOLDS) for rows in groups)
+    return np.sort(
+        np.concatenate([rows[some_of(len(rows), n)] for rows, n in zip(groups, shares, strict=True)])
+    )
 
 
 def require_classes(labels: np.ndarray, least_each: int) -> None:
     classes, counts = np.unique(labels, return_counts=True)
     if len(classes) < 2:
         raise InputError(f"there is only one class, {classes.tolist()[0]!r}; training needs two or more")
+    if len(classes) > MAX_CLASSES:
+        raise InputError(
+            f"there are {len(classes):,} classes, and the limit is {MAX_CLASSES}; check the label column"
+        )
     if counts.min() < least_each:
         raise InputError(
             f"class {classes.tolist()[counts.argmin()]!r} has {counts.min()} pulses; "

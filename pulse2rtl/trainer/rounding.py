@@ -4,8 +4,10 @@ from math import floor, log2
 
 import numpy as np
 
-from pulse2rtl.design import Row, Sum, Term
-from pulse2rtl.trainer.expansion import Monomial
+from pulse2rtl.design import Polynomial, Row, Sum, Term
+from pulse2rtl.trainer.large_svm import Monomial
+
+SCORE_GUARD_BITS = 6
 
 
 def rounded_row(
@@ -29,6 +31,16 @@ def exponent_to_fill(peak: float, bits: int) -> int:
     return floor(log2(scale_to_fill(peak, bits)))
 
 
+def rounded_polynomial(
+    polynomials: list[dict[Monomial, float]], variables: int, *, variable_bits: int, operand_bits: int
+) -> tuple[Polynomial, np.ndarray]:
+    """The decision for scores in variables within [-1, 1), and each score's units per float unit."""
+    rounder = HornerRounder(variables, variable_bits=variable_bits, operand_bits=operand_bits)
+    score_bits = operand_bits + SCORE_GUARD_BITS
+    scores, units = zip(*(rounder.add(each, score_bits=score_bits) for each in polynomials), strict=True)
+    return Polynomial(scores, tuple(rounder.sums)), np.array(units)
+
+
 class HornerRounder:
     """Writes polynomials in variables within [-1, 1) as nested sums, one multiply for each term.
 
@@ -50,8 +62,11 @@ class HornerRounder:
                 bounds[monomial[:length]] = bounds.get(monomial[:length], 0.0) + abs(coefficient)
 
         def branches(prefix: Monomial) -> list[Monomial]:
-            return [(*prefix, z) for z in range(self.variables) if (*prefix, z) in polynomial and
-                    z >= max(prefix, default=0)]
+            return [
+                (*prefix, z)
+                for z in range(self.variables)
+                if (*prefix, z) in polynomial and z >= max(prefix, default=0)
+            ]
 
         def finest_point(prefix: Monomial) -> int:
             """The binary point of the operands of `prefix`: no finer than their own sums can supply."""

@@ -7,10 +7,12 @@ the threshold.
 
 from collections.abc import Callable
 from functools import cache
+from itertools import combinations
 
 import numpy as np
 from scipy.stats import median_abs_deviation
 
+from pulse2rtl.design import Design, Polynomial
 from pulse2rtl.errors import CheckError
 
 AIM = 0.0003
@@ -24,7 +26,7 @@ WordLengths = tuple[int, ...]
 
 
 class ChangeEstimator:
-    """Estimates the share of decisions that change, from one float margin (a signed distance to a threshold)."""
+    """Estimates the share of decisions that change, from each pulse's signed distance to a threshold."""
 
     def __init__(self, margins: np.ndarray) -> None:
         self.margins = margins
@@ -34,7 +36,9 @@ class ChangeEstimator:
         sides = [side for side in (margins[margins < 0], margins[margins >= 0]) if len(side) > 1]
         # A cubic's scores have long tails, which would inflate a standard deviation.
         spread = min((median_abs_deviation(side, scale="normal") for side in sides), default=0.0) or reach
-        self.density = max(len(nearest) / (2 * reach * len(margins)), LEAST_DENSITY / spread) if reach else 0.0
+        self.density = (
+            max(len(nearest) / (2 * reach * len(margins)), LEAST_DENSITY / spread) if reach else 0.0
+        )
         self.groups = (nearest, by_distance[: max(len(margins) // 2, 1)])
 
     def __call__(self, rounded_margins: np.ndarray) -> float:
@@ -42,8 +46,33 @@ class ChangeEstimator:
         return float(self.density * max(errors[group].mean() for group in self.groups))
 
 
+def shortest_design(
+    rounded: Callable[[WordLengths], tuple[Design, np.ndarray]],
+    least: WordLengths,
+    float_scores: np.ndarray,
+    pulses: np.ndarray,
+) -> Design:
+    """`rounded` gives, for some word lengths, a design and each score's units per float unit."""
+    decision = rounded(least)[0].decision
+    assert isinstance(decision, Polynomial)
+
+    def margins(scores: np.ndarray) -> list[np.ndarray]:
+        return [b - a for a, b in combinations(scores, 2)] if decision.rule == "highest" else list(scores)
+
+    estimators = [ChangeEstimator(margin) for margin in margins(float_scores)]
+
+    def changed_share(words: WordLengths) -> float:
+        design, units = rounded(words)
+        results = design.evaluate(pulses)
+        floors = np.array([results[name] for name in decision.score_names], float)
+        each = zip(estimators, margins((floors + 0.5) / units[:, None]), strict=True)
+        return sum(estimate(margin) for estimate, margin in each)
+
+    return rounded(shortest_words(changed_share, least))[0]
+
+
 def shortest_words(changed_share: Callable[[WordLengths], float], least: WordLengths) -> WordLengths:
-    """Lengthen whichever word helps most until the aim is met, then give back the bits that were not needed."""
+    """Lengthen whichever word helps most until the aim is met, then give back the bits not needed."""
     changed_share = cache(changed_share)
 
     def adjusted(words: WordLengths, index: int, step: int) -> WordLengths:
@@ -58,7 +87,9 @@ def shortest_words(changed_share: Callable[[WordLengths], float], least: WordLen
     while changed_share(words) > AIM:
         growable = [index for index, bits in enumerate(words) if bits < MAX_BITS]
         if not growable:
-            raise CheckError(f"even {MAX_BITS}-bit words do not reproduce this model; is it well conditioned?")
+            raise CheckError(
+                f"even {MAX_BITS}-bit words do not reproduce this model; is it well conditioned?"
+            )
         words = adjusted(words, max(growable, key=lambda index: gain(words, index)), 1)
     for index in range(len(words)):
         while words[index] > least[index] and changed_share(adjusted(words, index, -1)) <= AIM:
