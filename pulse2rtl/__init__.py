@@ -10,10 +10,13 @@ _HOMES = {
     "Design": "pulse2rtl.design",
     "InputError": "pulse2rtl.errors",
     "PcaSvm": "pulse2rtl.trainer.pca_svm",
+    "TableKnn": "pulse2rtl.trainer.knn",
     "generate": "pulse2rtl.codegen",
     "load": "pulse2rtl.design",
     "quantise": "pulse2rtl.trainer.quantiser",
     "read": "pulse2rtl.pulses",
+    "simulate": "pulse2rtl.sim",
+    "synthesise": "pulse2rtl.synth",
 }
 __all__ = list(_HOMES)
 

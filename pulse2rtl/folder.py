@@ -9,14 +9,19 @@ from pulse2rtl.errors import InputError
 LEDGER_FILE = ".pulse2rtl-files"
 
 
-def write_folder(folder: Path, files: dict[str, bytes]) -> None:
-    """Replace the build in `folder` with `files`. Nothing changes until all of them are on disk."""
+def write_folder(folder: Path, files: dict[str, bytes], *, keep: bool = False) -> None:
+    """Replace the build in `folder` with `files`. Nothing changes until all of them are on disk.
+
+    With `keep`, they are added to that build instead, and the next one removes them.
+    """
     try:
         folder.mkdir(parents=True, exist_ok=True)
         earlier = _earlier_files(folder)
         for name in files.keys() - earlier:
             if (folder / name).exists():
-                raise InputError(f"{folder / name} was not written by pulse2rtl; move it or pick another folder")
+                raise InputError(
+                    f"{folder / name} was not written by pulse2rtl; move it or pick another folder"
+                )
         with TemporaryDirectory(prefix=".pulse2rtl-", dir=folder) as staging:
             staged = {name: Path(staging, str(index)) for index, name in enumerate(files)}
             for name, path in staged.items():
@@ -25,9 +30,10 @@ def write_folder(folder: Path, files: dict[str, bytes]) -> None:
             _record(folder, earlier | files.keys(), Path(staging))
             for name, path in staged.items():
                 path.replace(folder / name)
-            for name in earlier - files.keys():
-                (folder / name).unlink(missing_ok=True)
-            _record(folder, set(files), Path(staging))
+            if not keep:
+                for name in earlier - files.keys():
+                    (folder / name).unlink(missing_ok=True)
+                _record(folder, set(files), Path(staging))
     except OSError as error:
         raise InputError(f"cannot write to {folder}: {error.strerror}") from None
 

@@ -1,12 +1,9 @@
 """What a user can tell the readers."""
 
-from collections.abc import Mapping
-from difflib import get_close_matches
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt
 
-from pulse2rtl.errors import InputError
 from pulse2rtl.pulses.limits import MOST_SAMPLES
 
 Format = Literal[
@@ -58,15 +55,3 @@ class ReadOptions(BaseModel):
     adc_bits: Annotated[int, Field(ge=1, le=32)] | None = None
     #: The voltages at the bottom and the top of the ADC's range, for samples stored in volts.
     adc_range_volts: tuple[Volts, Volts] | None = None
-
-
-def checked_options(options: Mapping[str, Any]) -> ReadOptions:
-    try:
-        return ReadOptions(**options)
-    except ValidationError as error:
-        fault = error.errors()[0]
-        name = str(fault["loc"][0])
-        if fault["type"] == "extra_forbidden":
-            nearest = get_close_matches(name, ReadOptions.model_fields, n=1, cutoff=0)[0]
-            raise InputError(f"there is no option `{name}`; the nearest is `{nearest}`") from None
-        raise InputError(f"`{name}` cannot be {options[name]!r}: {fault['msg']}") from None

@@ -12,8 +12,9 @@ from pulse2rtl.errors import InputError
 from pulse2rtl.pulses.events import Pulses, concatenate
 from pulse2rtl.pulses.formats import file_chunks
 from pulse2rtl.pulses.limits import MOST_SAMPLES
-from pulse2rtl.pulses.options import ReadOptions, checked_options
+from pulse2rtl.pulses.options import ReadOptions
 from pulse2rtl.pulses.selection import Selection
+from pulse2rtl.validation import validated
 
 #: One file, or the files of one run in order.
 Paths = str | PathLike[str] | Sequence[str | PathLike[str]]
@@ -40,7 +41,7 @@ def read(path: Paths, *, max_events: int | None = None, one_channel: bool = Fals
 
 def read_chunks(path: Paths, *, one_channel: bool = False, **options: Any) -> Iterator[Pulses]:
     """The events of `read`, a few megabytes at a time. No chunk is empty, and each note comes once."""
-    paths, checked = _as_paths(path), checked_options(options)
+    paths, checked = _as_paths(path), validated(ReadOptions, options)
     selection = Selection(checked, one_channel=one_channel)
     held: Pulses | None = None  # One chunk waits, so that the last can carry what is noted at the end.
     notes: list[str] = []
@@ -69,7 +70,7 @@ def read_chunks(path: Paths, *, one_channel: bool = False, **options: Any) -> It
 
 def channels(path: Paths, **options: Any) -> list[int]:
     """The channels that have events, whatever `channel` says; empty if the format names none."""
-    checked = checked_options({**options, "channel": None, "labelled": False})
+    checked = validated(ReadOptions, {**options, "channel": None, "labelled": False})
     selection = Selection(checked, one_channel=False)
     for file, item in _run_chunks(_as_paths(path), checked):
         if isinstance(item, Pulses):

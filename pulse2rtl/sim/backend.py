@@ -3,7 +3,7 @@
 import os
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
@@ -22,7 +22,7 @@ RESULTS_FILE = "results.xml"
 
 @dataclass(frozen=True, eq=False)
 class Streamed:
-    """Result words as bytes, the cycle in which each packet ended, and the cycle in which each result left."""
+    """Result words as bytes, and the cycles in which each packet ended and each result left."""
 
     words: np.ndarray
     ended: np.ndarray
@@ -30,17 +30,20 @@ class Streamed:
 
 
 class Backend(ABC):
-    """Compiles a copy of a core's Verilog in the empty folder `work`, so nothing stale is ever simulated."""
+    """Compiles a copy of a core's Verilog in the new folder `work`, so nothing stale is ever simulated."""
 
     tool: ClassVar[toolchain.Simulator]
+    # Some seconds' worth of cycles spent waiting for a slow decision.
+    cycles_a_set: ClassVar[int]
 
-    def __init__(self, folder: Path, core: Manifest, work: Path) -> None:
+    def __init__(self, sources: Mapping[str, bytes], core: Manifest, work: Path) -> None:
         self.core = core
         self.work = work
         self.program = toolchain.locate(self.tool)
-        self.sources = [Path(file).name for file in core.files]
-        for file, name in zip(core.files, self.sources, strict=True):
-            (work / name).write_bytes((folder / file).read_bytes())
+        self.sources = list(sources)
+        work.mkdir()
+        for name, text in sources.items():
+            (work / name).write_bytes(text)
 
     @property
     def patience(self) -> int:

@@ -1,4 +1,4 @@
-"""The cocotb tests of a packet core. The simulator imports this module in the folder that holds the script."""
+"""The cocotb tests of a packet core. The simulator imports this in the folder that holds the script."""
 
 import random
 from collections.abc import Iterator
@@ -15,8 +15,8 @@ from pulse2rtl.sim.script import MULTIPLIES_FILE, SCRIPT_FILE, Event, Script
 SCRIPT = Script.model_validate_json(Path(SCRIPT_FILE).read_bytes())
 CORE = SCRIPT.core
 EVENTS = [event for events in SCRIPT.sets.values() for event in events]
-# Enough pulses to fill the pipeline and the result queue twice over.
-FEW = 8 + 4 * CORE.latency_cycles // CORE.interval_cycles
+# Enough pulses to fill the pipeline and the result queue twice over, and more where they are quick.
+FEW = min(2000 // CORE.interval_cycles, 8) + 4 * CORE.latency_cycles // CORE.interval_cycles + 2
 
 
 async def start(dut: Any) -> tuple[Harness, random.Random]:
@@ -66,7 +66,11 @@ async def at_the_stated_interval(dut: Any) -> None:
 async def random_stalls(dut: Any) -> None:
     harness, rng = await start(dut)
     harness.watch_stalls()
-    for input_pause, output_pause in ((5, 0), (0, 2 * SCRIPT.patience), (SCRIPT.patience // 8, SCRIPT.patience)):
+    for input_pause, output_pause in (
+        (5, 0),
+        (0, 2 * SCRIPT.patience),
+        (SCRIPT.patience // 8, SCRIPT.patience),
+    ):
         harness.source.set_pause_generator(bursts(rng, input_pause, CORE.beats) if input_pause else None)
         harness.source.pause = False
         harness.sink.set_pause_generator(bursts(rng, output_pause, 4) if output_pause else None)

@@ -82,7 +82,9 @@ class Harness:
             while True:
                 await RisingEdge(dut.aclk)
                 offered = dut.m_axis_tdata.value if dut.m_axis_tvalid.value else None
-                require(waiting is None or offered == waiting, "a result changed while the output was stalled")
+                require(
+                    waiting is None or offered == waiting, "a result changed while the output was stalled"
+                )
                 waiting = None if dut.m_axis_tready.value else offered
 
         cocotb.start_soon(watch())

@@ -17,10 +17,13 @@ LOOP_MODULE = "pulse2rtl__loop"
 
 class Icarus(Backend):
     tool = toolchain.ICARUS
+    cycles_a_set = 100_000
 
     def _compile(self, top: str, *options: str | Path) -> list[str | Path]:
         output = f"{top}.vvp"
-        toolchain.run([self.program, "-g2005", "-o", output, "-s", top, *options, *self.sources], cwd=self.work)
+        toolchain.run(
+            [self.program, "-g2005", "-o", output, "-s", top, *options, *self.sources], cwd=self.work
+        )
         return [self.program.with_name("vvp"), "-n", output]
 
     def stream(self, beats: np.ndarray) -> Streamed:

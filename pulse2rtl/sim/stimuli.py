@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from pulse2rtl.design import Design, Projection
+from pulse2rtl.design import Boundary, Design, Neighbours, Projection
+from pulse2rtl.design.boundary import step_starts
 
 RANDOM_PULSES = 2000
 
@@ -32,7 +33,41 @@ def stimuli(design: Design) -> Iterator[tuple[str, np.ndarray]]:
     scales[::2] = 1
     targets = reach * scales * rng.uniform(-1, 1, (RANDOM_PULSES, len(reach)))
     yield "working range", pulses_giving(projection, targets, rng).astype(dtype)
+    if isinstance(design.decision, Neighbours):
+        yield (
+            "near table entries",
+            pulses_giving(projection, _near_entries(design.decision, reach, rng), rng).astype(dtype),
+        )
+    if isinstance(design.decision, Boundary):
+        yield (
+            "on each threshold",
+            pulses_giving(projection, _on_thresholds(design.decision, reach), rng).astype(dtype),
+        )
+    if design.charges:
+        edges = np.zeros((4, len(reach)))
+        resolved = design.charges.resolved
+        edges[:, design.charges.total] = resolved.low - 1, resolved.low, resolved.high, resolved.high + 1
+        yield "on the resolved range's edges", pulses_giving(projection, edges, rng).astype(dtype)
     yield "noise", rng.integers(low, high, (RANDOM_PULSES // 4, window.samples), dtype, endpoint=True)
+
+
+def _near_entries(table: Neighbours, reach: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Entries themselves, and midpoints of pairs, where distances tie."""
+    first, second = table.points[rng.integers(table.entries, size=(2, RANDOM_PULSES))]
+    second[::2] = first[::2]
+    return np.pad((first + second) // 2, ((0, 0), (0, len(reach) - first.shape[1])))
+
+
+def _on_thresholds(boundary: Boundary, reach: np.ndarray) -> np.ndarray:
+    """Each threshold and one below it, at both ends of its step."""
+    starts = step_starts(len(boundary.thresholds) + 1, boundary.step_bits)
+    thresholds = np.array(boundary.thresholds)
+    points = [
+        np.column_stack([thresholds - less, total])
+        for less in (0, 1)
+        for total in (starts[:-1], starts[1:] - 1)
+    ]
+    return np.pad(np.concatenate(points), ((0, 0), (0, len(reach) - 2)))
 
 
 def pulses_giving(projection: Projection, outputs: np.ndarray, rng: np.random.Generator) -> np.ndarray:

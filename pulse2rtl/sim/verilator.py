@@ -25,6 +25,7 @@ COCOTB_RUNTIME = (*LOOP_RUNTIME, "verilated_vpi", "verilated_dpi")
 
 class Verilator(Backend):
     tool = toolchain.VERILATOR
+    cycles_a_set = 10_000_000
 
     @cached_property
     def _include(self) -> Path:

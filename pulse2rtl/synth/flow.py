@@ -39,8 +39,7 @@ class Synthesis:
 def synthesise(folder: str | os.PathLike[str], *, target: str = "xc7", route: bool = True) -> Synthesis:
     """Area of the core in a built folder and, where nextpnr has the target, its clock rate."""
     core = Manifest.read(Path(folder))
-    sources = {Path(file).name: Path(folder, file).read_bytes() for file in core.files}
-    return synthesise_sources(sources, core.top, target=target, route=route)
+    return synthesise_sources(core.sources(Path(folder)), core.top, target=target, route=route)
 
 
 def synthesise_sources(sources: Mapping[str, bytes], top: str, *, target: str, route: bool) -> Synthesis:

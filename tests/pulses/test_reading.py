@@ -38,8 +38,8 @@ def test_channels_in_separate_files_are_not_mixed_either(saved):
     ("options", "message"),
     [
         ({"channel": 1}, "no event is from channel 1; set `channel` to one of 0, 4"),
-        ({"chanel": 1}, "no option `chanel`; the nearest is `channel`"),
-        ({"record_length": 2**20 + 1}, "`record_length` cannot be 1048577"),
+        ({"chanel": 1}, "unknown key chanel; did you mean channel"),
+        ({"record_length": 2**20 + 1}, "record_length = 1048577: expected less than"),
         ({"label": "class"}, "this format holds no labels"),
         ({"max_events": 0}, "`max_events` must be at least 1"),
     ],

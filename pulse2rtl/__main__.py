@@ -1,0 +1,5 @@
+import sys
+
+from pulse2rtl.cli import main
+
+sys.exit(main())

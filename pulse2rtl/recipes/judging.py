@@ -1,0 +1,63 @@
+"""The table that sets neutron/gamma methods side by side, by range of energy."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from pulse2rtl.trainer.bands import PAPER_EDGES_KEVEE, efficiency_at_leakage, error_rate, fom_by_range
+
+LEAKAGES = (1e-2, 1e-3)
+
+
+@dataclass(frozen=True, eq=False)
+class Answers:
+    """One method's answers: a score that is higher for neutrons, and a class. A ratio also has a FOM."""
+
+    scores: np.ndarray
+    classes: np.ndarray
+    is_ratio: bool = False
+
+
+def range_edges(totals: np.ndarray, resolved_from: float, charge_per_kevee: float | None) -> list[float]:
+    """The paper's three ranges; without a calibration, the merged range and three equally full ones."""
+    top = float(totals.max()) + 1
+    if charge_per_kevee:
+        inner = [edge * charge_per_kevee for edge in PAPER_EDGES_KEVEE]
+    else:
+        apart = totals[totals >= resolved_from]
+        inner = [resolved_from, *np.quantile(apart, [1 / 3, 2 / 3]).round()] if len(apart) else []
+    return sorted({0.0, *(float(edge) for edge in inner if 0 < edge < top), top})
+
+
+def judge(
+    methods: dict[str, Answers],
+    totals: np.ndarray,
+    unresolved: np.ndarray,
+    truth: np.ndarray,
+    edges: list[float],
+    charge_per_kevee: float | None,
+) -> list[dict[str, Any]]:
+    """A row for each range and method. `truth` is -1 where unknown; a figure that cannot be had is None."""
+    rows = []
+    for low, high in pairwise(edges):
+        inside = (totals >= low) & (totals < high)
+        known = inside & (truth >= 0)
+        for name, answers in methods.items():
+            row: dict[str, Any] = {
+                "keVee" if charge_per_kevee else "Q_total": "{:,.0f}-{:,.0f}".format(
+                    *np.divide([low, high], charge_per_kevee or 1)
+                ),
+                "method": name,
+                "events": int(inside.sum()),
+                "unresolved": int(unresolved[inside].sum()),
+                "FOM": fom_by_range(answers.scores, totals, [low, high])[0].fom if answers.is_ratio else None,
+            }
+            if len(np.unique(truth[truth >= 0])) == 2:
+                row["error"] = error_rate(answers.classes[known], truth[known])
+                for leakage in LEAKAGES:
+                    found = efficiency_at_leakage(answers.scores[known], truth[known], leakage)
+                    row[f"neutrons at {leakage:g}"] = found.efficiency
+            rows.append(row)
+    return rows

@@ -1,0 +1,48 @@
+"""Querying every cell of an indexed KNN, against a scan that shares nothing with the index."""
+
+from pathlib import Path
+
+import numpy as np
+
+from pulse2rtl.codegen.projection import output_signals
+from pulse2rtl.codegen.verilog import render
+from pulse2rtl.design import Design
+from pulse2rtl.errors import InputError
+from pulse2rtl.manifest import CELLS_FILE, Field, Manifest
+
+# Corners, the middle of each edge and the centre, in halves of a side; then random points.
+LATTICE = np.array([(x, y) for x in range(3) for y in range(3)])
+RANDOM_POINTS = 3
+PROBE_MODULE = "pulse2rtl__probe"
+
+
+def cell_queries(folder: Path, design: Design) -> np.ndarray | None:
+    """Points in every cell that the projection's outputs can reach, or None if the core has no index."""
+    if not (folder / CELLS_FILE).exists():
+        return None
+    try:
+        cells = np.load(folder / CELLS_FILE).astype(np.int64)
+        corners, sides = cells[:, None, :2], cells[:, 2, None, None]
+    except (OSError, ValueError, EOFError, IndexError):
+        raise InputError(f"{folder / CELLS_FILE} is damaged; build it again") from None
+    inside = np.random.default_rng(0).integers(0, sides, (len(cells), RANDOM_POINTS, 2))
+    points = (corners + np.concatenate([LATTICE * (sides - 1) // 2, inside], axis=1)).reshape(-1, 2)
+    ranges = design.projection.ranges[:2]
+    return np.unique(points.clip([each.low for each in ranges], [each.high for each in ranges]), axis=0)
+
+
+def probe(core: Manifest, design: Design) -> tuple[Manifest, dict[str, bytes]]:
+    """A top module that feeds the decision directly, since few points of the plane come from a real pulse."""
+    manifest = core.model_copy(
+        update={
+            "top": PROBE_MODULE,
+            "samples": 2,
+            "samples_per_clock": 2,
+            "lane_bits": 32,
+            "sample_bits": 32,
+            "result_bits": 32,
+            "fields": {"class": Field(lsb=0, bits=1, signed=False)},
+        }
+    )
+    text = render("probe.v", name=PROBE_MODULE, core=core, inputs=output_signals(design.projection))
+    return manifest, {f"{PROBE_MODULE}.v": text.encode()}
