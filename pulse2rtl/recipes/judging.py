@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from pulse2rtl.trainer.bands import PAPER_EDGES_KEVEE, efficiency_at_leakage, error_rate, fom_by_range
+from pulse2rtl.trainer.bands.peaks import fit_peaks
 
 LEAKAGES = (1e-2, 1e-3)
 
@@ -44,11 +45,10 @@ def judge(
     for low, high in pairwise(edges):
         inside = (totals >= low) & (totals < high)
         known = inside & (truth >= 0)
+        unit, span = _named_range(low, high, charge_per_kevee)
         for name, answers in methods.items():
             row: dict[str, Any] = {
-                "keVee" if charge_per_kevee else "Q_total": "{:,.0f}-{:,.0f}".format(
-                    *np.divide([low, high], charge_per_kevee or 1)
-                ),
+                unit: span,
                 "method": name,
                 "events": int(inside.sum()),
                 "unresolved": int(unresolved[inside].sum()),
@@ -61,3 +61,22 @@ def judge(
                     row[f"neutrons at {leakage:g}"] = found.efficiency
             rows.append(row)
     return rows
+
+
+def peak_fits(
+    ratios: np.ndarray, totals: np.ndarray, edges: list[float], charge_per_kevee: float | None
+) -> list[dict[str, Any]]:
+    """The two peaks behind the plain ratio's FOM in each range that has one, for the report to draw."""
+    fits = []
+    for merit in fom_by_range(ratios, totals, edges):
+        inside = (totals >= merit.low) & (totals < merit.high)
+        if merit.fom is not None and (peaks := fit_peaks(ratios[inside])):
+            name = " ".join(_named_range(merit.low, merit.high, charge_per_kevee))
+            shape = {key: getattr(peaks, key).tolist() for key in ("centres", "widths", "shares")}
+            fits.append({"range": name, "low": merit.low, "high": merit.high, "fom": peaks.fom, **shape})
+    return fits
+
+
+def _named_range(low: float, high: float, charge_per_kevee: float | None) -> tuple[str, str]:
+    scale = charge_per_kevee or 1
+    return "keVee" if charge_per_kevee else "Q_total", f"{low / scale:,.0f}-{high / scale:,.0f}"

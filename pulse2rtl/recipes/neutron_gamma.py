@@ -12,7 +12,7 @@ from pulse2rtl.errors import InputError
 from pulse2rtl.evidence import NO_CLASS, Evidence
 from pulse2rtl.recipes.dataset import Dataset
 from pulse2rtl.recipes.gating import Gated, describe_resolved, gate, label_bands
-from pulse2rtl.recipes.judging import Answers, judge, range_edges
+from pulse2rtl.recipes.judging import Answers, judge, peak_fits, range_edges
 from pulse2rtl.recipes.outcome import Context, Outcome
 from pulse2rtl.recipes.shrinking import shrunk_knn
 from pulse2rtl.trainer.bands import CLASSES, UNLABELLED, ChargeComparison
@@ -143,11 +143,13 @@ def _outcome(
     classes, truth = next(iter(methods.values())).classes, dataset.particles[held_out]
     totals, unresolved = gated.charges[held_out, 1], gated.unresolved(resolved)[held_out]
     scale = dataset.data.charge_per_kevee
-    rows = judge(methods, totals, unresolved, truth, range_edges(totals, resolved[0], scale), scale)
+    edges = range_edges(totals, resolved[0], scale)
+    rows = judge(methods, totals, unresolved, truth, edges, scale)
     gammas, neutrons = (np.count_nonzero(classes[~unresolved] == label) for label in (0, 1))
     context.say(f"Held out: {gammas:,} gammas, {neutrons:,} neutrons, {unresolved.sum():,} unresolved")
     context.say(tabulate(rows, "keys", floatfmt=".4g", missingval="-", disable_numparse=[0]))
-    metrics: dict[str, Any] = {"ranges": rows}
+    ratios = ratio_and_total(gated.charges[held_out])[0]
+    metrics: dict[str, Any] = {"ranges": rows, "peak_fits": peak_fits(ratios, totals, edges, scale)}
     if (known := (truth >= 0) & ~unresolved).any():
         metrics["accuracy"] = float(np.mean(classes[known] == truth[known]))
         context.say(
