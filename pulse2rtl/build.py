@@ -2,20 +2,25 @@
 
 import os
 from collections.abc import Callable
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from joblib import Parallel, delayed
 
-from pulse2rtl.codegen import Core, plan
-from pulse2rtl.design import Design
+from pulse2rtl.codegen import Hardware, plan, render_core
+from pulse2rtl.codegen.registers import load_image
+from pulse2rtl.design import DESIGN_FILE, Design, dump, load
 from pulse2rtl.errors import InputError
 from pulse2rtl.folder import write_folder
 from pulse2rtl.job import Job, load_job
-from pulse2rtl.manifest import Manifest
+from pulse2rtl.manifest import IMAGE_FILE, MANIFEST_FILE, Manifest
 from pulse2rtl.progress import progress
 from pulse2rtl.pulses import channels
-from pulse2rtl.recipes import RECIPES, Context, load_dataset
-from pulse2rtl.recipes.dataset import paths_by_label
+from pulse2rtl.recipes import RECIPES, Context, Outcome, load_dataset
+from pulse2rtl.recipes.dataset import paths_by_label, triggered
+from pulse2rtl.report.page import report_files
+from pulse2rtl.validation import validated
 
 
 def build(
@@ -25,8 +30,14 @@ def build(
     for_core: str | os.PathLike[str] | None = None,
     say: Callable[[str], None] = print,
 ) -> dict[Path, Manifest]:
-    """Train, quantise and write a job's core, or one a channel in subfolders. Returns them by folder."""
+    """Train, quantise and write a job's core, or one a channel in subfolders. Returns them by folder.
+
+    With `for_core`, the folder of a reloadable core, write only a load image for that core.
+    """
     job, source, folder = load_job(job_file), Path(job_file).parent, Path(folder)
+    if for_core is not None:
+        _write_image(job, source, Path(for_core), folder, say)
+        return {}
     if job.data.channel != "each":
         built = {folder: _core(job, source, say, n_jobs=-1)}
     else:
@@ -68,21 +79,59 @@ def _channel(job: Job, source: Path, number: int) -> tuple[list[str], tuple[Mani
 def _core(
     job: Job, source: Path, say: Callable[[str], None], *, n_jobs: int
 ) -> tuple[Manifest, dict[str, bytes]]:
-    planned: dict[Design, Core] = {}
-
-    def core_of(design: Design) -> Core:
-        if design not in planned:
-            planned[design] = plan(design, job.hardware)
-        return planned[design]
-
-    context = Context(job, lambda design: core_of(design).area, say, n_jobs)
-    outcome = RECIPES[job.model.kind](load_dataset(job, source, say), context)
-    agreement = outcome.evidence.agreement(outcome.design)
-    say(f"Quantised: {agreement}")
-    agreement.require_within_budget()
-    manifest, files = core_of(outcome.design).render(job.name)
+    planned = cache(lambda design: plan(design, job.hardware))
+    outcome = _train(job, source, Context(job, lambda design: planned(design).area, say, n_jobs))
+    core, front = planned(replace(outcome.design, front_end=None)), outcome.design.front_end
+    if front and job.front_end and job.front_end.hold_off is None:
+        front = replace(front, hold_off=max(front.hold_off, core.least_hold_off))
+    outcome = replace(outcome, design=replace(outcome.design, front_end=front))
+    manifest, files = render_core(core.with_front_end(front), job.name)
+    if front:
+        say(f"Triggers are accepted {front.hold_off:,} samples apart")
     say(
         f"Core: latency {manifest.latency_cycles} cycles, a pulse every {manifest.interval_cycles} cycles "
         f"({manifest.describe_rate()}), at most {manifest.multiplies_per_pulse:,} multiplies a pulse"
     )
-    return manifest, files | outcome.evidence.files()
+    report = report_files(manifest, outcome.design, outcome.evidence)
+    return manifest, files | outcome.evidence.files() | report
+
+
+def _train(job: Job, source: Path, context: Context, existing: Design | None = None) -> Outcome:
+    dataset = load_dataset(job, source, context.say)
+    if existing.front_end if existing else job.front_end:
+        dataset = triggered(dataset, job, existing, context.say)
+    outcome = RECIPES[job.model.kind](dataset, context)
+    agreement = outcome.evidence.agreement(outcome.design)
+    context.say(f"Quantised: {agreement}")
+    agreement.require_within_budget()
+    return replace(outcome, design=replace(outcome.design, front_end=dataset.front_end))
+
+
+def _write_image(job: Job, source: Path, core_folder: Path, folder: Path, say: Callable[[str], None]) -> None:
+    manifest, existing = Manifest.read(core_folder), load(core_folder)
+    core = plan(existing, validated(Hardware, manifest.hardware))
+    if not core.loadable:
+        remedy = (
+            "correct a drift through its gain register"
+            if manifest.registers
+            else "build it with reload = true"
+        )
+        raise InputError(f"the model of the core in {core_folder} cannot be reloaded; {remedy}")
+    if core.format_number != manifest.format_number:
+        raise InputError(f"the core in {core_folder} is not what its design gives today; build it again")
+    if (folder / MANIFEST_FILE).exists():
+        raise InputError(
+            f"{folder} holds a core, which a load image would replace; pick another folder with -o"
+        )
+    if job.data.channel == "each" or job.model.shrink:
+        raise InputError(
+            'a load image is for one channel and a fixed shape; remove channel = "each" and shrink'
+        )
+    outcome = _train(job, source, Context(job, lambda design: core.area, say), existing)
+    image = load_image(core.loading(outcome.design), core.format_number)
+    write_folder(folder, {IMAGE_FILE: image, DESIGN_FILE: dump(outcome.design)} | outcome.evidence.files())
+    if outcome.design.classes != existing.classes or outcome.design.scales != existing.scales:
+        say(
+            f"With this model, the classes are {outcome.design.classes} and the scales {outcome.design.scales}"
+        )
+    say(f"Wrote a load image for {manifest.top} to {folder / IMAGE_FILE}")

@@ -19,6 +19,7 @@ from pulse2rtl.codegen import Hardware
 from pulse2rtl.codegen.names import require_core_name
 from pulse2rtl.errors import InputError
 from pulse2rtl.pulses import ReadOptions
+from pulse2rtl.trainer.triggering import Triggering
 from pulse2rtl.validation import validated
 
 MAX_EVENTS = 10_000_000
@@ -111,7 +112,14 @@ class Job(BaseModel):
     name: str
     data: Data
     model: Model = Model()
+    front_end: Triggering | None = None
     hardware: Hardware = Hardware()
+
+    @model_validator(mode="after")
+    def _room_to_reload(self) -> Self:
+        if self.hardware.reload and self.model.shrink and self.model.kind == "pca-svm":
+            raise ValueError("[hardware] reload sizes the core for any model, which undoes [model] shrink")
+        return self
 
 
 def load_job(path: str | os.PathLike[str]) -> Job:

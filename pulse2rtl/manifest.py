@@ -2,7 +2,7 @@
 
 from math import ceil
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, NonNegativeInt, PositiveInt, StringConstraints, ValidationError
 
@@ -11,6 +11,10 @@ from pulse2rtl.errors import InputError
 MANIFEST_FILE = "core.json"
 # Rows of (z0, z1, side): the squares into which an indexed KNN divides the plane.
 CELLS_FILE = "index_cells.npy"
+IMAGE_FILE = "model.load"
+
+# Names reach tools' command lines and scripts.
+Identifier = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
 
 
 class Field(BaseModel, frozen=True):
@@ -22,9 +26,26 @@ class Field(BaseModel, frozen=True):
     scale: float | None = None
 
 
+class Port(BaseModel, frozen=True):
+    name: Identifier
+    direction: Literal["input", "output"]
+    bits: PositiveInt
+
+
+class Register(BaseModel, frozen=True):
+    """A setting, whose `access` is "both", starts at `reset` and takes values from `least` to `most`."""
+
+    name: Identifier
+    offset: NonNegativeInt
+    access: Literal["read", "write", "both"]
+    meaning: str
+    reset: int | None = None
+    least: int | None = None
+    most: int | None = None
+
+
 class Manifest(BaseModel, frozen=True):
-    # These reach tools' command lines and scripts.
-    top: Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
+    top: Identifier
     files: list[Annotated[str, StringConstraints(pattern=r"^rtl/[A-Za-z0-9_]+\.v$")]]
     samples: PositiveInt
     samples_per_clock: PositiveInt
@@ -39,8 +60,14 @@ class Manifest(BaseModel, frozen=True):
     multipliers: int
     adds_per_pulse: int
     multiplies_per_pulse: int
-    # Fewer than the worst case above only in an indexed KNN, where most cells need no distance at all.
+    # Fewer than the worst case above only in a KNN that is indexed, or has room for a larger table.
     least_multiplies_per_pulse: int
+    hardware: dict[str, Any]
+    ports: list[Port]
+    registers: list[Register] | None = None
+    format_number: int | None = None
+    # Set when the top module has a front end: the packet core within it, whose timing the figures above are.
+    classifier: "Manifest | None" = None
 
     @classmethod
     def read(cls, folder: Path) -> Self:
@@ -59,6 +86,12 @@ class Manifest(BaseModel, frozen=True):
     def sources(self, folder: Path) -> dict[str, bytes]:
         """The Verilog as it is on disk now, by file name."""
         return {Path(file).name: (folder / file).read_bytes() for file in self.files}
+
+    @property
+    def other_inputs(self) -> list[Port]:
+        """Inputs beyond the clock, the reset and the two streams. All may be tied to zero."""
+        usual = ("aclk", "aresetn", "s_axis_", "m_axis_")
+        return [port for port in self.ports if port.direction == "input" and not port.name.startswith(usual)]
 
     @property
     def beats(self) -> int:

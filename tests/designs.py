@@ -1,11 +1,14 @@
 """Random designs of every kind, with the awkward cases over-represented."""
 
+from dataclasses import replace
 from itertools import combinations
 
+from pulse2rtl.codegen import Hardware, plan
 from pulse2rtl.design import (
     Boundary,
     ChargeOutputs,
     Design,
+    FrontEnd,
     Neighbours,
     Polynomial,
     Projection,
@@ -16,6 +19,7 @@ from pulse2rtl.design import (
     Window,
 )
 from pulse2rtl.design.boundary import step_count
+from pulse2rtl.design.design import UNITY_GAIN
 
 KINDS = ("linear", "polynomial", "indexed", "scanning", "boundary")
 
@@ -112,6 +116,28 @@ def boundary(rng):
     return stage, Boundary(step_bits, tuple(thresholds)), labels(2)
 
 
+def front_end(rng, window, least_hold_off):
+    span, pre_trigger, delay = (
+        (1 << window.bits) - 1,
+        rng.randrange(window.samples),
+        rng.choice([1, 2, 5, 19]),
+    )
+    fraction_shift = rng.choice([None, 1, 2, 3])
+    return FrontEnd(
+        polarity=rng.choice([1, -1]),
+        threshold=rng.randint(1, span // 6),
+        pre_trigger=pre_trigger,
+        hold_off=max(least_hold_off, 32) + rng.choice([0, 0, 1, 21]),
+        delay=delay,
+        pile_up_rise=rng.randint(1, span // 4),
+        pile_up_from=delay + rng.randint(0, window.samples),
+        max_freeze=rng.choice([16, 100, 1000]),
+        baseline_shift=rng.randint(1, 6),
+        fraction_shift=fraction_shift,
+        reach=rng.randint(1, pre_trigger + 1) if fraction_shift else 1,
+    )
+
+
 def random_design(rng, kind):
     """A design and options for `generate`."""
     stage, decision, classes = globals()[kind](rng)
@@ -128,4 +154,11 @@ def random_design(rng, kind):
         "search": "scan" if kind == "scanning" else "auto",
         "lanes": rng.choice([1, 2, 3, 8]),
     }
-    return Design(stage, decision, classes, charges), options
+    options["reload"] = rng.random() < 0.3
+    design = Design(
+        stage, decision, classes, charges, gain=rng.choice([UNITY_GAIN] * 5 + [rng.randint(1, 65535)])
+    )
+    if rng.random() < 0.3:
+        least = plan(design, Hardware(**options)).least_hold_off
+        design = replace(design, front_end=front_end(rng, stage.window, least))
+    return design, options

@@ -13,6 +13,10 @@ def evaluate(design, pulse):
         if row.bits is not None:
             limited = max(-(2 ** (row.bits - 1)), min(2 ** (row.bits - 1) - 1, value))
             saturated, value = saturated or limited != value, limited
+        if design.gain != 2**14:
+            value, limits = (value * design.gain + 2**13) // 2**14, row.output_range(design.window)
+            limited = max(limits.low, min(limits.high, value))
+            saturated, value = saturated or limited != value, limited
         z.append(value)
     decide = {"polynomial": _polynomial, "neighbours": _neighbours, "boundary": _boundary}[
         design.decision.kind

@@ -2,6 +2,7 @@
 
 from pulse2rtl.codegen.decision import DecisionHardware
 from pulse2rtl.codegen.multipliers import table_area
+from pulse2rtl.codegen.stores import Loading
 from pulse2rtl.codegen.verilog import Signal, Table, index_bits, literal
 from pulse2rtl.design import Boundary, Design, Range
 
@@ -20,7 +21,7 @@ class BoundaryHardware(DecisionHardware):
     def area(self) -> int:
         return FIXED_LUTS + table_area(len(self.boundary.thresholds), self.threshold.bits)
 
-    def modules(self, name: str) -> dict[str, str]:
+    def modules(self, name: str, loading: Loading | None) -> dict[str, str]:
         threshold, step_bits = self.threshold, self.boundary.step_bits
         entries = [
             (literal(value, threshold.bits, threshold.signed), "") for value in self.boundary.thresholds
@@ -29,6 +30,7 @@ class BoundaryHardware(DecisionHardware):
         text = self.render(
             "boundary.v",
             name,
+            loading,
             table=Table("thresholds", threshold.bits, entries),
             total_bits=total_bits,
             octave_bits=index_bits(total_bits - step_bits + 1),

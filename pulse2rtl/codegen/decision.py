@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 
 from pulse2rtl.codegen.projection import output_signals
+from pulse2rtl.codegen.stores import Loading, Store
 from pulse2rtl.codegen.verilog import render
 from pulse2rtl.design import Design
 
@@ -30,11 +31,20 @@ class DecisionHardware(ABC):
         """An estimate, good enough to choose between designs."""
 
     @abstractmethod
-    def modules(self, name: str) -> dict[str, str]:
+    def modules(self, name: str, loading: Loading | None) -> dict[str, str]:
         """Verilog by the suffix of its module's name."""
+
+    def stores(self, model: Design) -> list[Store]:
+        """The memories of a reloadable decision, filled with `model`."""
+        return []
+
+    @property
+    def order_of_work(self) -> object:
+        """Whatever, beyond their sizes, gives the entries of those memories their meaning."""
+        return None
 
     def data_files(self) -> dict[str, bytes]:
         return {}
 
-    def render(self, template: str, name: str, **values: object) -> str:
-        return render(template, name=name, hardware=self, **values)
+    def render(self, template: str, name: str, loading: Loading | None, **values: object) -> str:
+        return render(template, name=name, hardware=self, loading=loading, **values)

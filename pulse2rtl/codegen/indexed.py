@@ -12,6 +12,7 @@ from pulse2rtl.codegen.distance import Column, Distance, words
 from pulse2rtl.codegen.holding import Holder
 from pulse2rtl.codegen.index import Branch, Index, Kind
 from pulse2rtl.codegen.multipliers import table_area
+from pulse2rtl.codegen.stores import Loading
 from pulse2rtl.codegen.verilog import Table, index_bits, literal
 from pulse2rtl.design import Design, Neighbours
 from pulse2rtl.errors import InputError
@@ -111,7 +112,7 @@ class IndexedHardware(DecisionHardware):
         number += first_child if branch.kind == Kind.SPLIT else 0
         return f"{{{branch.kind.name}, {literal(number, self.pointer_bits, False)}}}", ""
 
-    def modules(self, name: str) -> dict[str, str]:
+    def modules(self, name: str, loading: Loading | None) -> dict[str, str]:
         positions = np.concatenate(self.index.lists or [np.zeros(1, np.intp)])
         last = np.zeros(len(positions), int)
         last[np.array(self.list_starts[1:], int) - 1] = 1
@@ -127,6 +128,7 @@ class IndexedHardware(DecisionHardware):
         text = self.render(
             "indexed.v",
             name,
+            loading,
             kinds=list(Kind),
             walkers=self._walkers(),
             entries=entries,

@@ -22,3 +22,7 @@ class Hardware(BaseModel):
     lanes: Annotated[int, Field(ge=1, le=MAX_LANES)] = 8
     #: For an indexed KNN: the longest spacing of pulses that it may need.
     max_interval_cycles: PositiveInt | None = None
+    #: An AXI4-Lite port for the settings, the counters and the model.
+    reload: bool = False
+    #: For the constraints that are exported; it does not change the Verilog.
+    clock_mhz: Annotated[float, Field(ge=1, le=1000)] = 125.0

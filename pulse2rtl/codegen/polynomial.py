@@ -1,12 +1,14 @@
 """The hardware of a polynomial decision: programs for its scheduled units, then the vote."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from pulse2rtl.codegen.decision import DecisionHardware
+from pulse2rtl.codegen.envelope import SHIFT_BITS
 from pulse2rtl.codegen.holding import Holder, Load
 from pulse2rtl.codegen.multipliers import dsp_area, dsp_module
-from pulse2rtl.codegen.schedule import UNIT_LATENCY, Schedule, Unit, schedule
+from pulse2rtl.codegen.schedule import FIRST_CYCLE, UNIT_LATENCY, Schedule, Unit, schedule
+from pulse2rtl.codegen.stores import Loading, Store
 from pulse2rtl.codegen.verilog import Signal, Table, index_bits, literal
 from pulse2rtl.design import Design, Polynomial, Range, Sum
 
@@ -15,6 +17,7 @@ VOTE_STAGES = {"pairwise": 3, "highest": 2}
 # For the area estimate: a unit's accumulator and counter, and a term's program word and multiplexer inputs.
 UNIT_LUTS = 60
 LUTS_A_TERM = 5
+BANK = Signal("z_bank", 1, signed=False)
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,7 @@ class _UnitHardware:
     base: _Input
     accumulator: Signal
     results: list[Load]
+    bank: Signal | None
 
     @property
     def product(self) -> Signal:
@@ -56,11 +60,11 @@ class _UnitHardware:
 
 class PolynomialHardware(DecisionHardware):
     def __init__(
-        self, design: Design, polynomial: Polynomial, *, interval: int, max_cycles: int | None
+        self, design: Design, polynomial: Polynomial, *, interval: int, max_cycles: int | None, loadable: bool
     ) -> None:
         super().__init__(design)
         self.polynomial = polynomial
-        self.interval = interval
+        self.interval, self.loadable = interval, loadable
         binary = self.polynomial.class_count == 2 and self.polynomial.rule == "pairwise"
         self.vote_stages = 0 if binary else VOTE_STAGES[self.polynomial.rule]
         limit = None if max_cycles is None else max_cycles - self.vote_stages
@@ -88,17 +92,43 @@ class PolynomialHardware(DecisionHardware):
     def _sum(self, value: int) -> Sum:
         return self.polynomial.sums[value - len(self.inputs)]
 
-    def modules(self, name: str) -> dict[str, str]:
+    def _read(self, holder: Holder, value: int, cycle: int) -> Signal:
+        return holder.read(self.signals[value], ready=self.schedule.ready[value], cycle=cycle)
+
+    def _units(self, holder: Holder) -> list[_UnitHardware]:
+        return [self._unit(f"unit{index}", unit, holder) for index, unit in enumerate(self.schedule.units)]
+
+    @property
+    def order_of_work(self) -> object:
+        return [
+            [slot and (slot.value, slot.term.reads) for slot in unit.slots] for unit in self.schedule.units
+        ]
+
+    def stores(self, model: Design) -> list[Store]:
+        assert isinstance(model.decision, Polynomial)
+        stores = []
+        for unit, hardware in zip(self.schedule.units, self._units(Holder(self.interval)), strict=True):
+            fields = [hardware.operand.constant, hardware.base.constant]
+            fields.append(Signal(f"{hardware.name}_shift", SHIFT_BITS, signed=False))
+            rows = []
+            for slot in (None, *unit.slots):
+                values = [0, 0, 0]
+                if slot:
+                    node = model.decision.sums[slot.value - len(self.inputs)]
+                    term = node.terms[self._sum(slot.value).terms.index(slot.term)]
+                    values = [term.coefficient, node.bias, node.shift if slot.yields == slot.value else 0]
+                rows.append([value for value, field in zip(values, fields, strict=True) if field])
+            stores.append(Store.of(f"{hardware.name}_constants", [field for field in fields if field], rows))
+        return stores
+
+    def modules(self, name: str, loading: Loading | None) -> dict[str, str]:
         holder = Holder(self.interval)
-
-        def read(value: int, cycle: int) -> Signal:
-            return holder.read(self.signals[value], ready=self.schedule.ready[value], cycle=cycle)
-
-        units = [self._unit(f"unit{index}", unit, read) for index, unit in enumerate(self.schedule.units)]
+        units, read = self._units(holder), partial(self._read, holder)
         scores = dict(zip(self.polynomial.score_names, self.polynomial.scores, strict=True))
         text = self.render(
             "polynomial.v",
             name,
+            loading,
             polynomial=self.polynomial,
             units=units,
             vote_stages=self.vote_stages,
@@ -109,7 +139,8 @@ class PolynomialHardware(DecisionHardware):
         )
         return {"decision": text} | (dsp_module(name) if units else {})
 
-    def _unit(self, name: str, unit: Unit, read: Callable[[int, int], Signal]) -> _UnitHardware:
+    def _unit(self, name: str, unit: Unit, holder: Holder) -> _UnitHardware:
+        read = partial(self._read, holder)
         timed = [(cycle, slot) for cycle, slot in enumerate(unit.slots, unit.start) if slot]
         # For each slot, what each of the three inputs takes: a signal or a constant.
         variables: dict[int, Signal | int] = {cycle: read(slot.term.variable, cycle) for cycle, slot in timed}
@@ -134,7 +165,7 @@ class PolynomialHardware(DecisionHardware):
         for port, takes in inputs:
             if port.select:
                 columns[port.select] = {cycle: port.sources.index(_source(x)) for cycle, x in takes.items()}
-            if port.constant:
+            if port.constant and not self.loadable:
                 columns[port.constant] = {cycle: x for cycle, x in takes.items() if isinstance(x, int)}
         comments = {
             cycle: f"sum{slot.value} {'= base +' if slot.opens else '+='} "
@@ -156,6 +187,8 @@ class PolynomialHardware(DecisionHardware):
                 target = self.signals[slot.yields]
                 shift = self._sum(slot.value).shift if slot.yields == slot.value else 0
                 source = accumulator.resized(target.bits, shift=shift)
+                if self.loadable:
+                    source = accumulator.renamed(f"{name}_shifted").resized(target.bits)
                 results.append(Load(cycle + UNIT_LATENCY - 1, target, source))
         return _UnitHardware(
             name,
@@ -168,6 +201,7 @@ class PolynomialHardware(DecisionHardware):
             inputs[2][0],
             accumulator,
             results,
+            holder.read(BANK, ready=0, cycle=unit.start - FIRST_CYCLE) if self.loadable else None,
         )
 
 
@@ -176,7 +210,7 @@ def _source(taken: Signal | int) -> Signal | None:
 
 
 def _label(taken: Signal | int) -> str:
-    return taken.name if isinstance(taken, Signal) else str(taken)
+    return taken.name if isinstance(taken, Signal) else "constant"
 
 
 def _input(name: str, takes: list[Signal | int]) -> _Input:

@@ -5,13 +5,17 @@ from functools import cached_property
 from math import ceil
 
 from pulse2rtl.codegen.adders import Addend, AdderTree, tree_levels
+from pulse2rtl.codegen.envelope import SHIFT_BITS
 from pulse2rtl.codegen.multipliers import ShiftAdd, dsp_area, dsp_module, table_area
+from pulse2rtl.codegen.stores import Loading, Store
 from pulse2rtl.codegen.stream import Packet
 from pulse2rtl.codegen.verilog import Signal, Table, index_bits, literal, render
 from pulse2rtl.design import Projection, Range, Row
 
 # A second operand register, as a block RAM cannot feed a DSP at speed, and the product.
 DSP_STAGES = 2
+# The total, its offset, its shift and its limit.
+LOADABLE_STAGES = 4
 
 
 @dataclass(frozen=True)
@@ -44,7 +48,9 @@ class PickingHardware:
     # The stage whose registers hold the last addends of a window's totals.
     total_stage = 1
 
-    def __init__(self, projection: Projection, packet: Packet) -> None:
+    def __init__(self, projection: Projection, packet: Packet, *, loadable: bool) -> None:
+        self.loadable = loadable
+        self.scaled = projection.rows[0].bits is not None
         self.projection, self.packet, self.window = projection, packet, projection.window
         self.outputs = [
             _Output(row, self._total(index, row), z, row.saturates(self.window))
@@ -58,21 +64,40 @@ class PickingHardware:
     @property
     def latency(self) -> int:
         """Edges from the one that takes the last beat to the first that can read the outputs."""
-        return self.total_stage + 1 + self.saturating
+        return self.total_stage + (LOADABLE_STAGES if self.loadable else 1 + self.saturating)
 
     @property
     def area(self) -> int:
         return sum(output.z.bits + 2 for output in self.outputs if output.saturates)
 
-    def modules(self, name: str) -> dict[str, str]:
-        return {"projection": render(self.template, name=name, packet=self.packet, hardware=self)}
+    def stores(self, model: Projection) -> list[Store]:
+        stores = []
+        for index, (row, output) in enumerate(zip(model.rows, self.outputs, strict=True)):
+            fields = [
+                output.total.renamed("offset"),
+                Signal("shift", SHIFT_BITS),
+                output.z.renamed("highest"),
+            ]
+            values = [
+                row.offset,
+                row.shift,
+                Range.of_bits(min(row.bits or output.z.bits, output.z.bits)).high,
+            ]
+            used = len(fields) if self.scaled else 1
+            stores.append(Store.of(f"settings{index}", fields[:used], [values[:used]]))
+        return stores
+
+    def modules(self, name: str, loading: Loading | None) -> dict[str, str]:
+        return {
+            "projection": render(self.template, name=name, packet=self.packet, hardware=self, loading=loading)
+        }
 
 
 class MultiplyingHardware(PickingHardware):
     template = "projection.v"
 
-    def __init__(self, projection: Projection, packet: Packet, *, in_logic: bool) -> None:
-        super().__init__(projection, packet)
+    def __init__(self, projection: Projection, packet: Packet, *, loadable: bool, in_logic: bool) -> None:
+        super().__init__(projection, packet, loadable=loadable)
         lanes, run = min(packet.lanes, self.window.samples), projection.run
         self.samples = [Addend.named(f"sample{lane}", self.window.range) for lane in range(lanes)]
         self.run_lanes, self.run_beats = min(run, packet.lanes), max(run // packet.lanes, 1)
@@ -102,14 +127,12 @@ class MultiplyingHardware(PickingHardware):
         return [self._accumulator(index, output) for index, output in enumerate(self.outputs)]
 
     def _accumulator(self, index: int, output: _Output) -> _Accumulator:
-        width, weights = len(self.operands), output.row.weights[:: self.projection.run]
-        entries = []
-        for start in range(0, len(weights), width):
-            word = [
-                literal(weight, self.weight_bits)
-                for weight in (*weights[start : start + width], *[0] * width)
-            ]
-            entries.append((word[0] if width == 1 else "{" + ", ".join(word[width - 1 :: -1]) + "}", ""))
+        width = len(self.operands)
+        words = [
+            ", ".join(literal(weight, self.weight_bits) for weight in word)
+            for word in self._words(output.row)
+        ]
+        entries = [(word if width == 1 else f"{{{word}}}", "") for word in words]
         limits = self.operand_limits * Range.of_bits(self.weight_bits)
         bits = self.shift_add.tree.total.signal.bits if self.shift_add else limits.signed_bits + 1
         products = [Signal(f"product{index}_{number}", bits) for number in range(width)]
@@ -132,14 +155,30 @@ class MultiplyingHardware(PickingHardware):
         )
         return super().area + runs + self.multipliers * each + rows
 
-    def modules(self, name: str) -> dict[str, str]:
+    def stores(self, model: Projection) -> list[Store]:
+        width = len(self.operands)
+        fields = [Signal(f"lane{lane}", self.weight_bits) for lane in reversed(range(width))]
+        weights = [Store.of(f"weights{n}", fields, self._words(row)) for n, row in enumerate(model.rows)]
+        return weights + super().stores(model)
+
+    def _words(self, row: Row) -> list[tuple[int, ...]]:
+        """The weights that are read together, the earliest last."""
+        width = len(self.operands)
+        weights = (*row.weights[:: self.projection.run], *[0] * (width - 1))
+        return [weights[start : start + width][::-1] for start in range(0, len(weights) - width + 1, width)]
+
+    def modules(self, name: str, loading: Loading | None) -> dict[str, str]:
         if self.shift_add:
-            return super().modules(name) | {"shift_add": self.shift_add.render(name)}
-        return super().modules(name) | dsp_module(name)
+            return super().modules(name, loading) | {"shift_add": self.shift_add.render(name)}
+        return super().modules(name, loading) | dsp_module(name)
 
 
-def projection_choices(projection: Projection, packet: Packet, multipliers: str) -> list[PickingHardware]:
+def projection_choices(
+    projection: Projection, packet: Packet, multipliers: str, *, loadable: bool
+) -> list[PickingHardware]:
     if projection.picks:
-        return [PickingHardware(projection, packet)]
+        return [PickingHardware(projection, packet, loadable=loadable)]
     styles = {"auto": (True, False), "logic": (True,), "dsp": (False,)}[multipliers]
-    return [MultiplyingHardware(projection, packet, in_logic=in_logic) for in_logic in styles]
+    return [
+        MultiplyingHardware(projection, packet, loadable=loadable, in_logic=in_logic) for in_logic in styles
+    ]

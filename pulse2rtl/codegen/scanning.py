@@ -8,6 +8,7 @@ import numpy as np
 from pulse2rtl.codegen.decision import DecisionHardware
 from pulse2rtl.codegen.distance import Column, Distance, words
 from pulse2rtl.codegen.multipliers import table_area
+from pulse2rtl.codegen.stores import Loading, Store
 from pulse2rtl.codegen.verilog import Signal, Table, index_bits
 from pulse2rtl.design import Design, Neighbours
 from pulse2rtl.design.neighbours import RATIO_FRACTION_BITS
@@ -30,7 +31,7 @@ class _Phase:
 
 
 class ScanningHardware(DecisionHardware):
-    def __init__(self, design: Design, table: Neighbours, *, lanes: int) -> None:
+    def __init__(self, design: Design, table: Neighbours, *, lanes: int, loadable: bool) -> None:
         super().__init__(design)
         self.table = table
         self.distance = Distance(design.projection, table)
@@ -42,7 +43,11 @@ class ScanningHardware(DecisionHardware):
         self.stored = list(self.distance.features)
         self.label = Column.of("label", table.labels) if table.labels else None
         self.stored += [self.label] if self.label else []
+        self.loadable = loadable
         self.targets = [self._target(index, column) for index, column in enumerate(table.targets)]
+        if loadable:
+            self.stored.append(Column.of("present", np.ones(table.entries)))
+            self.least_multiplies = table.k * len(table.features)
         self.payload = [*([self.label.signal] if self.label else []), *self.targets]
 
         # Entries are read from cycle 2; a lane's list is final a cycle after its last distance.
@@ -61,7 +66,7 @@ class ScanningHardware(DecisionHardware):
 
     def _target(self, index: int, values: tuple[int, ...]) -> Signal:
         """The paper regresses the features themselves, which then need no second column."""
-        if values in self.table.features:
+        if values in self.table.features and not self.loadable:
             return self.stored[self.table.features.index(values)].signal
         self.stored.append(Column.of(f"target{index}", values))
         return self.stored[-1].signal
@@ -82,7 +87,25 @@ class ScanningHardware(DecisionHardware):
             + nearest
         )
 
-    def modules(self, name: str) -> dict[str, str]:
+    def stores(self, model: Design) -> list[Store]:
+        table, fields = model.decision, [column.signal for column in self.stored]
+        assert isinstance(table, Neighbours)
+        columns = (
+            *table.features,
+            *([table.labels] if table.labels else []),
+            *table.targets,
+            [1] * table.entries,
+        )
+        rows = [
+            *zip(*columns, strict=True),
+            *[(0,) * len(fields)] * (self.depth * len(self.parts) - table.entries),
+        ]
+        return [
+            Store.of(f"entries{lane}", fields, rows[lane * self.depth : (lane + 1) * self.depth])
+            for lane in range(len(self.parts))
+        ]
+
+    def modules(self, name: str, loading: Loading | None) -> dict[str, str]:
         tables = [
             Table(f"entries{lane}", self.word_bits, words(self.stored, np.resize(part, self.depth)))
             for lane, part in enumerate(self.parts)
@@ -90,6 +113,7 @@ class ScanningHardware(DecisionHardware):
         text = self.render(
             "scanning.v",
             name,
+            loading,
             tables=tables,
             address_bits=index_bits(self.depth),
             cycle_bits=index_bits(self.latency + 1),

@@ -45,10 +45,14 @@ class Packet:
 def result_fields(design: Design) -> dict[str, Field]:
     """From bit 0 upwards: the class, the flags, then the numbers."""
     ranges = design.fields | {"wrong_length": Range(0, 1)}
-    fields, lsb = {}, 0
-    for name in dict.fromkeys([*(name for name in LEADING_FIELDS if name in ranges), *ranges]):
-        limits = ranges[name]
-        fields[name] = Field(lsb=lsb, bits=limits.bits, signed=limits.low < 0, scale=design.scales.get(name))
+    leading = {name: ranges[name] for name in LEADING_FIELDS if name in ranges}
+    return laid_out(leading | ranges, design.scales)
+
+
+def laid_out(ranges: dict[str, Range], scales: dict[str, float], lsb: int = 0) -> dict[str, Field]:
+    fields = {}
+    for name, limits in ranges.items():
+        fields[name] = Field(lsb=lsb, bits=limits.bits, signed=limits.low < 0, scale=scales.get(name))
         lsb += limits.bits
     return fields
 

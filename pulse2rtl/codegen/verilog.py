@@ -30,6 +30,9 @@ class Signal:
     def renamed(self, name: str) -> "Signal":
         return replace(self, name=name)
 
+    def widened(self, more: int) -> "Signal":
+        return replace(self, bits=self.bits + more)
+
     def resized(self, bits: int, *, shift: int = 0) -> str:
         """(self >> shift) as exactly `bits` bits. The caller knows that the value fits."""
         lowest = min(shift, self.bits - 1)

@@ -3,6 +3,7 @@
 from pulse2rtl.design.boundary import Boundary
 from pulse2rtl.design.charges import ChargeOutputs
 from pulse2rtl.design.design import Design, Operations
+from pulse2rtl.design.front_end import FrontEnd
 from pulse2rtl.design.neighbours import Neighbours
 from pulse2rtl.design.polynomial import Polynomial, Sum, Term
 from pulse2rtl.design.projection import Projection, Row
@@ -15,6 +16,7 @@ __all__ = [
     "Boundary",
     "ChargeOutputs",
     "Design",
+    "FrontEnd",
     "Neighbours",
     "Operations",
     "Polynomial",

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pulse2rtl.design import Range, Window
+from pulse2rtl.design import Design, FrontEnd, Range, Window
 from pulse2rtl.errors import InputError
 from pulse2rtl.job import Data, Files, Job
 from pulse2rtl.pulses import Pulses, concatenate, read, read_chunks, scintillator, silicon
@@ -14,6 +14,7 @@ from pulse2rtl.trainer.assessment import splits
 from pulse2rtl.trainer.bands import CLASSES
 from pulse2rtl.trainer.baseline import Baseline
 from pulse2rtl.trainer.blocks import in_blocks
+from pulse2rtl.trainer.triggering import cut_records, fit_front_end
 
 # The label of a file that holds both neutrons and gammas.
 MIXED = "mixed"
@@ -32,6 +33,7 @@ class Dataset:
     window: Window
     tested: np.ndarray
     data: Data
+    front_end: FrontEnd | None = None
 
     @property
     def samples(self) -> np.ndarray:
@@ -77,6 +79,30 @@ def load_dataset(job: Job, folder: Path, say: Callable[[str], None]) -> Dataset:
         say(f"Note: {note}")
     tested, kept = np.arange(len(pulses)) >= len(train), _cut(pulses, data, say)
     return Dataset(pulses if kept.all() else pulses.take(kept), window, tested[kept], data)
+
+
+def triggered(dataset: Dataset, job: Job, existing: Design | None, say: Callable[[str], None]) -> Dataset:
+    """The windows that a front end cuts from the records: the job's own, or that of an existing core."""
+    data, records = dataset.data, dataset.samples
+    if dataset.pulses.charges:
+        raise InputError("a front end needs waveforms, and these files hold charges alone")
+    if existing and existing.front_end:
+        front, window = existing.front_end, existing.window
+    else:
+        assert job.front_end
+        baseline = Baseline(polarity=data.polarity, baseline_samples=data.baseline_samples)
+        front, window = fit_front_end(records, dataset.window, job.front_end, baseline)
+    windows, found = cut_records(front, window, records)
+    kind = f"constant fraction 1/{1 << front.fraction_shift}" if front.fraction_shift else "leading edge"
+    say(
+        f"Front end: {kind}, threshold {front.threshold}, delay {front.delay}, window of {window.samples} from "
+        f"{front.pre_trigger} before the trigger; {np.count_nonzero(~found):,} records gave no window"
+    )
+    # The job's baseline_samples counted from the start of a record.
+    data = data.model_copy(update={"polarity": front.polarity, "baseline_samples": "auto"})
+    return Dataset(
+        replace(dataset.pulses.take(found), samples=windows), window, dataset.tested[found], data, front
+    )
 
 
 def _synthetic(data: Data) -> tuple[Pulses, Data]:

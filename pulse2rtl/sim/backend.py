@@ -58,8 +58,8 @@ class Backend(ABC):
     def _bench_command(self) -> tuple[Sequence[str | Path], dict[str, str]]:
         """Compile for cocotb. Returns the command that runs it, and additions to its environment."""
 
-    def run_bench(self, module: str) -> None:
-        """Run a module of cocotb tests in `work`, and fail unless all of them pass."""
+    def run_bench(self, modules: Sequence[str]) -> None:
+        """Run modules of cocotb tests in `work`, and fail unless all of them pass."""
         library = find_libpython()
         if library is None:
             raise ToolError("cocotb needs Python's shared library; on Debian, install libpython3")
@@ -69,7 +69,7 @@ class Backend(ABC):
             "PYGPI_PYTHON_BIN": sys.executable,
             "PYTHONPATH": os.pathsep.join([str(Path(__file__).parents[2]), *filter(None, sys.path)]),
             "COCOTB_TOPLEVEL": self.core.top,
-            "COCOTB_TEST_MODULES": module,
+            "COCOTB_TEST_MODULES": ",".join(modules),
             "COCOTB_TEST_FILTER": "",
             "COCOTB_RESULTS_FILE": RESULTS_FILE,
             "COCOTB_LOG_LEVEL": "WARNING",

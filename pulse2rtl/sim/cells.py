@@ -31,11 +31,12 @@ def cell_queries(folder: Path, design: Design) -> np.ndarray | None:
     return np.unique(points.clip([each.low for each in ranges], [each.high for each in ranges]), axis=0)
 
 
-def probe(core: Manifest, design: Design) -> tuple[Manifest, dict[str, bytes]]:
+def probe(core: Manifest, design: Design) -> tuple[dict[str, bytes], Manifest]:
     """A top module that feeds the decision directly, since few points of the plane come from a real pulse."""
     manifest = core.model_copy(
         update={
             "top": PROBE_MODULE,
+            "ports": [],
             "samples": 2,
             "samples_per_clock": 2,
             "lane_bits": 32,
@@ -44,5 +45,8 @@ def probe(core: Manifest, design: Design) -> tuple[Manifest, dict[str, bytes]]:
             "fields": {"class": Field(lsb=0, bits=1, signed=False)},
         }
     )
-    text = render("probe.v", name=PROBE_MODULE, core=core, inputs=output_signals(design.projection))
-    return manifest, {f"{PROBE_MODULE}.v": text.encode()}
+    decision = next(Path(file).stem for file in reversed(core.files) if file.endswith("_decision.v"))
+    text = render(
+        "probe.v", name=PROBE_MODULE, core=core, decision=decision, inputs=output_signals(design.projection)
+    )
+    return {f"{PROBE_MODULE}.v": text.encode()}, manifest

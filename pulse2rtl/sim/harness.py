@@ -34,6 +34,8 @@ class Harness:
     def __init__(self, dut: Any, core: Manifest, patience: int) -> None:
         self.dut, self.core, self.patience = dut, core, patience
         logging.getLogger(f"cocotb.{dut._name}").setLevel(logging.ERROR)
+        for port in core.other_inputs:
+            getattr(dut, port.name).value = 0
         Clock(dut.aclk, CLOCK_NS, unit="ns").start(start_high=False)
         # One "byte" is a whole beat, so a frame is a list of beats.
         options = {"clock": dut.aclk, "reset": dut.aresetn, "reset_active_level": False, "byte_lanes": 1}

@@ -35,7 +35,8 @@ class Icarus(Backend):
             "PACKETS": len(beats),
         }
         overrides = [f"-P{LOOP_MODULE}.{name}={value}" for name, value in parameters.items()]
-        command = self._compile(LOOP_MODULE, f"-DTOP={self.core.top}", *overrides, LOOP)
+        ties = " ".join(f".{port.name}({port.bits}'d0)," for port in self.core.other_inputs)
+        command = self._compile(LOOP_MODULE, f"-DTOP={self.core.top}", f"-DTIES={ties}", *overrides, LOOP)
         beats[:, :, ::-1].tofile(self.work / "beats.bin")  # $fread takes the highest byte first.
         log = toolchain.run(command, cwd=self.work)
         results = re.findall(r"^left (\d+) (\w+)$", log, re.MULTILINE)

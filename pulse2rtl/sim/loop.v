@@ -1,5 +1,6 @@
 // Streams the packets in beats.bin through the core `TOP, with the input always valid and the output always
 // ready. Logs the cycle in which each packet ends, and each result with its cycle.
+// `TIES holds the core's other inputs at zero.
 `timescale 1ns / 1ps
 
 module pulse2rtl__loop;
@@ -13,7 +14,7 @@ module pulse2rtl__loop;
     wire [RESULT_BITS-1:0] result;
 
     `TOP core (
-        .aclk(aclk), .aresetn(aresetn),
+        .aclk(aclk), .aresetn(aresetn), `TIES
         .s_axis_tdata(data), .s_axis_tvalid(valid), .s_axis_tready(ready), .s_axis_tlast(last),
         .m_axis_tdata(result), .m_axis_tvalid(result_valid), .m_axis_tready(1'b1), .m_axis_tlast()
     );

@@ -15,7 +15,15 @@ class Event(BaseModel):
     result: str
 
 
+class Change(BaseModel):
+    """Register writes as (offset, value), and events with their results once those are done."""
+
+    writes: list[tuple[int, int]]
+    events: list[Event]
+
+
 class Script(BaseModel):
     core: Manifest
     patience: int
     sets: dict[str, list[Event]]
+    changes: list[Change]

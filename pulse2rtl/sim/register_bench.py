@@ -1,0 +1,135 @@
+"""The cocotb tests of a core's AXI4-Lite port."""
+
+import random
+from itertools import cycle
+from pathlib import Path
+from typing import Any
+
+import cocotb
+from cocotb.triggers import ClockCycles
+from cocotbext.axi import AxiLiteBus, AxiLiteMaster, AxiResp
+
+from pulse2rtl.sim.harness import Harness, bursts, require
+from pulse2rtl.sim.script import SCRIPT_FILE, Event, Script
+
+SCRIPT = Script.model_validate_json(Path(SCRIPT_FILE).read_bytes())
+CORE = SCRIPT.core
+REGISTERS = {register.name: register for register in CORE.registers or ()}
+UNMAPPED = 0xFC
+
+
+class Bus:
+    def __init__(self, dut: Any) -> None:
+        self.master = AxiLiteMaster(AxiLiteBus.from_prefix(dut, "s_axil"), dut.aclk, dut.aresetn, False)
+
+    async def read(self, name: str) -> int:
+        answer = await self.master.read(REGISTERS[name].offset, 4)
+        require(answer.resp == AxiResp.OKAY, f"reading {name} was refused")
+        return int.from_bytes(answer.data, "little")
+
+    async def accepts(self, offset: int, value: int, *, length: int = 4) -> bool:
+        return (await self.master.write(offset, value.to_bytes(4, "little")[:length])).resp == AxiResp.OKAY
+
+
+async def start(dut: Any) -> tuple[Harness, Bus]:
+    harness, bus = Harness(dut, CORE, SCRIPT.patience), Bus(dut)
+    await harness.reset()
+    return harness, bus
+
+
+@cocotb.test(timeout_time=10, timeout_unit="ms")
+async def registers(dut: Any) -> None:
+    harness, bus = await start(dut)
+    rng, writing, reading = random.Random(0), bus.master.write_if, bus.master.read_if
+    for channel in (
+        writing.aw_channel,
+        writing.w_channel,
+        writing.b_channel,
+        reading.ar_channel,
+        reading.r_channel,
+    ):
+        channel.set_pause_generator(bursts(rng, 5, 3))
+    require(await bus.read("format") == CORE.format_number, "the format register is not that of core.json")
+    require((await bus.master.read(UNMAPPED, 4)).resp == AxiResp.SLVERR, "a read of no register was accepted")
+    require(not await bus.accepts(UNMAPPED, 0), "a write to no register was accepted")
+    for name, register in REGISTERS.items():
+        if register.access == "read":
+            require(not await bus.accepts(register.offset, 1), f"a write to {name} was accepted")
+        if register.least is not None and register.most is not None:
+            require(await bus.read(name) == register.reset, f"{name} does not start at {register.reset}")
+            for value in (register.most, register.least):
+                require(await bus.accepts(register.offset, value), f"{name} = {value} was refused")
+                for wrong, length in (
+                    (register.least - 1, 4),
+                    ((register.most + 1) % 2**32, 4),
+                    (value ^ 1, 3),
+                ):
+                    require(
+                        not await bus.accepts(register.offset, wrong, length=length), f"{name} took {wrong}"
+                    )
+                require(await bus.read(name) == value, f"{name} does not keep {value}")
+                require(
+                    name == "gain" or getattr(dut, name).value == value, f"{name} does not reach its port"
+                )
+    for name in {"triggers", "dropped"} & REGISTERS.keys():
+        getattr(dut, name).value = count = rng.getrandbits(32)
+        require(await bus.read(name) == count, f"{name} does not show its counter")
+    if "commit" in REGISTERS:
+        *writes, commit = SCRIPT.changes[0].writes
+        require(not await bus.accepts(*commit), "a commit with no image was accepted")
+        for write in writes[: min(len(writes) // 2, 20)]:
+            await bus.accepts(*write)
+        require(not await bus.accepts(*commit), "a commit of part of an image was accepted")
+    await harness.reset()
+    events = SCRIPT.changes[-1].events[:3]
+    harness.send(events)
+    await harness.expect(events, "after refused writes")
+    require(await bus.read("results") == len(events), "the results register miscounts")
+
+
+@cocotb.test()
+async def reload_during_traffic(dut: Any) -> None:
+    """Exactly the old model's answers, then exactly the new one's, with no gap in the input."""
+    harness, bus = await start(dut)
+    old = SCRIPT.changes[-1].events
+    for change in SCRIPT.changes:
+        sent: list[int] = []
+        feeder = cocotb.start_soon(_feed(harness, old, sent))
+        for number, write in enumerate(change.writes):
+            if number == len(change.writes) - 1:
+                earliest = harness.sink.count()
+                wrong_format = "commit" in REGISTERS and await bus.accepts(write[0], write[1] ^ 1)
+                require(not wrong_format, "a commit with another format number was accepted")
+            require(await bus.accepts(*write), f"write {number} of the image was refused")
+        latest = len(sent) + 1
+        if "commit" in REGISTERS:
+            # Whatever is written now must be refused, or go to a bank that no event reads any more.
+            for _ in range(4):
+                await bus.accepts(REGISTERS["load_data"].offset, 0x5A5A5A5A)
+                await bus.accepts(REGISTERS["load_address"].offset, 0)
+        await ClockCycles(dut.aclk, 4 * CORE.interval_cycles + SCRIPT.patience)
+        feeder.cancel()
+        await harness.source.wait()
+        await ClockCycles(dut.aclk, SCRIPT.patience)
+        results = [f"{harness.sink.recv_nowait().tdata[0]:x}" for _ in range(harness.sink.count())]
+        require(len(results) == len(sent), f"{len(sent)} packets gave {len(results)} results during a reload")
+        before, after = ([events[index].result for index in sent] for events in (old, change.events))
+        switches = (n for n in range(earliest, latest + 1) if results == before[:n] + after[n:])
+        require(
+            next(switches, None) is not None, "the results are not the old model's and then the new one's"
+        )
+        old = change.events
+        if "commit" in REGISTERS:
+            require(await bus.read("status") & 1 == 0, "the core stays busy after a reload")
+            await harness.reset()
+        harness.send(old)
+        await harness.expect(old, "after a reload")
+
+
+async def _feed(harness: Harness, events: list[Event], sent: list[int]) -> None:
+    for index in cycle(range(len(events))):
+        while harness.source.count() > 1:
+            await harness.source.dequeue_event.wait()
+            harness.source.dequeue_event.clear()
+        harness.send([events[index]])
+        sent.append(index)
