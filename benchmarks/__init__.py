@@ -1,0 +1,1 @@
+"""Measurements of pulse2rtl beside its peers and its papers. docs/benchmarks.md has the current figures."""
