@@ -121,7 +121,7 @@ def _write_image(job: Job, source: Path, core_folder: Path, folder: Path, say: C
         raise InputError(f"the core in {core_folder} is not what its design gives today; build it again")
     if (folder / MANIFEST_FILE).exists():
         raise InputError(
-            f"{folder} holds a core, which a load image would replace; pick another folder with -o"
+            f"{folder} holds a core that a load image would replace; pick another folder"
         )
     if job.data.channel == "each" or job.model.shrink:
         raise InputError(

@@ -173,7 +173,7 @@ class FrontEnd:
 
     @staticmethod
     def _offsets(searched: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return searched.argmax(axis=1), ~searched.any(axis=1)
+        return searched.argmax(axis=1), np.logical_not(searched.any(axis=1))
 
 
 def whole(level: Level) -> Level:

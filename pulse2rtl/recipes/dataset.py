@@ -95,8 +95,9 @@ def triggered(dataset: Dataset, job: Job, existing: Design | None, say: Callable
     windows, found = cut_records(front, window, records)
     kind = f"constant fraction 1/{1 << front.fraction_shift}" if front.fraction_shift else "leading edge"
     say(
-        f"Front end: {kind}, threshold {front.threshold}, delay {front.delay}, window of {window.samples} from "
-        f"{front.pre_trigger} before the trigger; {np.count_nonzero(~found):,} records gave no window"
+        f"Front end: {kind}, threshold {front.threshold}, delay {front.delay}, window of "
+        f"{window.samples} from {front.pre_trigger} before the trigger; "
+        f"{np.count_nonzero(~found):,} records gave no window"
     )
     # The job's baseline_samples counted from the start of a record.
     data = data.model_copy(update={"polarity": front.polarity, "baseline_samples": "auto"})

@@ -21,7 +21,7 @@ WRAP_WITHIN = 1_000_000
 
 
 def hard_stream(design: Design, length: int, shapes: np.ndarray | None) -> np.ndarray:
-    """Pulses at random times on a drifting, stepping baseline, with pile-up, clipping and a start in mid-pulse."""
+    """Random pulses on a drifting, stepping baseline, with pile-up, clipping and a start in mid-pulse."""
     front, window, rng = design.front_end, design.window, np.random.default_rng(0)
     assert front
     span, spacing = (1 << window.bits) - 1, max(front.hold_off, window.samples)
@@ -102,8 +102,8 @@ def check_stream(
         raise CheckError("the stream: events were dropped although the output was always ready")
     dropped = play("the stream with stalls", *_disturbed(len(beats), front.hold_off // lanes))
     return (
-        f"The front end equals the design's on {len(stream):,} samples with {len(expected):,} events; with gaps "
-        f"and a blocked output, {dropped:,} of them were dropped whole and counted"
+        f"The front end equals the design's on {len(stream):,} samples with {len(expected):,} events; "
+        f"with gaps and a blocked output, {dropped:,} of them were dropped whole and counted"
     )
 
 

@@ -106,9 +106,9 @@ def cut_records(front: FrontEnd, window: Window, records: np.ndarray) -> tuple[n
     )
     if too_short * len(lost) > MOST_LOST * len(records) or not found.any():
         raise InputError(
-            f"{len(lost):,} of {len(records):,} records of {records.shape[1]} samples do not hold a window of "
-            f"{window.samples} that starts {front.pre_trigger} before their trigger; record longer ones, or "
-            "shorten [front_end] window or pre_trigger"
+            f"{len(lost):,} of {len(records):,} records of {records.shape[1]} samples do not hold a window "
+            f"of {window.samples} that starts {front.pre_trigger} before their trigger; record longer ones, "
+            "or shorten [front_end] window or pre_trigger"
         )
     return windows, found
 
