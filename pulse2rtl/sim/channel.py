@@ -6,12 +6,12 @@ from math import ceil
 import numpy as np
 
 from pulse2rtl.codegen.verilog import render
+from pulse2rtl.codegen.words import describe_mismatch, field_of, integers, to_beats, to_words
 from pulse2rtl.design import Design
 from pulse2rtl.design.front_end import TIMESTAMP_BITS
 from pulse2rtl.errors import CheckError
 from pulse2rtl.manifest import Manifest
 from pulse2rtl.sim.backend import Backend
-from pulse2rtl.sim.words import describe_mismatch, field_of, integers, to_beats, to_words
 
 PROBE_MODULE = "pulse2rtl__stream"
 VALID, READY, RESET, REPORT = 1, 2, 4, 8

@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from pulse2rtl.codegen.words import integers, to_beats, to_words
 from pulse2rtl.design import Design, Neighbours, load
 from pulse2rtl.errors import CheckError, InputError
 from pulse2rtl.evidence import Evidence
@@ -22,7 +23,6 @@ from pulse2rtl.sim.script import MULTIPLIES_FILE, SCRIPT_FILE, Change, Event, Sc
 from pulse2rtl.sim.stimuli import stimuli
 from pulse2rtl.sim.verdict import Verdict
 from pulse2rtl.sim.verilator import Verilator
-from pulse2rtl.sim.words import integers, to_beats, to_words
 
 SIMULATORS: dict[str, type[Backend]] = {"verilator": Verilator, "icarus": Icarus}
 # cocotb is a hundred times slower than the loop, so it takes this much of each set, evenly spread.
