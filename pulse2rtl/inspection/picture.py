@@ -37,7 +37,9 @@ def _draw(survey: Survey, left: Axes, right: Axes) -> None:
     if sample.labels is not None and len(survey.classes) <= LISTED_CLASSES:
         labels, colours = np.unique(sample.labels, return_inverse=True)
         patches = [Patch(color=colour) for colour in drawing.COLOURS[: len(labels)]]
-        right.legend(patches, [str(label)[:LABEL_LENGTH] for label in labels], loc="upper right")
+        right.legend(
+            patches, [str(label)[:LABEL_LENGTH] for label in labels], loc="upper left", bbox_to_anchor=(1, 1)
+        )
     channel = "" if survey.channel is None else f"Channel {survey.channel}: "
     if sample.charges:
         left.hist(sample.samples[:, 1], SPECTRUM_BINS, histtype="stepfilled", log=True)

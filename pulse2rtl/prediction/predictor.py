@@ -1,8 +1,8 @@
 """One run, chunk by chunk, from its events to rows of CSV."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -11,8 +11,9 @@ from pulse2rtl.errors import InputError
 from pulse2rtl.prediction.drift import COMPARED_EVENTS, COMPARED_SAMPLES, Reference
 from pulse2rtl.prediction.reservoir import Reservoir
 from pulse2rtl.prediction.rows import answer_table, write_rows
+from pulse2rtl.prediction.sources import holds_events
 from pulse2rtl.progress import progress
-from pulse2rtl.pulses import Pulses, read_chunks
+from pulse2rtl.pulses import Pulses, ReadOptions, read_chunks
 
 
 @dataclass
@@ -43,24 +44,29 @@ class Part:
 
 @dataclass(frozen=True)
 class Predictor:
-    """`options` are `read_chunks`'s. With `several` runs, each row names its own."""
+    """With `several` runs, each row names its own."""
 
     design: Design
     reference: Reference | None
-    options: dict[str, Any]
+    options: ReadOptions
+    all_channels: bool
     several: bool
 
-    def run(self, paths: list[Path], target: Path, *, header: bool) -> Part:
+    def run(self, paths: list[Path], target: Path) -> Part:
         part = Part(", ".join(map(str, paths)), np.zeros(len(self.design.classes), int))
-        reservoir = Reservoir(COMPARED_EVENTS, COMPARED_SAMPLES)
-        chunks, run = read_chunks(paths, **self.options), paths[0].name if self.several else None
+        if self.several and self._nothing_in(paths):
+            part.notes.append("left out, since it holds no event to predict")
+            return part
+        reservoir, run = Reservoir(COMPARED_EVENTS, COMPARED_SAMPLES), paths[0].name if self.several else None
+        options = self.options.model_dump(exclude_unset=True)
+        chunks = read_chunks(paths, one_channel=not self.all_channels, **options)
         with target.open("wb") as file:
             for chunk in chunks if self.several else progress(chunks, "Chunks"):
                 windows, triggered = self._windows(chunk, part)
                 results = self.design.evaluate(windows)
                 table = answer_table(self.design, results, triggered, chunk, run)
                 require_same_columns(part.columns or table.column_names, table.column_names, part.name)
-                write_rows(table, file, header=header and not part.columns)
+                write_rows(table, file, header=not part.columns)
                 part.columns = table.column_names
                 part.count(chunk, windows, results)
                 reservoir.add(Pulses(windows))
@@ -72,6 +78,11 @@ class Predictor:
         if self.reference and part.untriggered < part.events:
             part.warnings += self.reference.warnings(reservoir.sample().samples)
         return part
+
+    def _nothing_in(self, paths: list[Path]) -> bool:
+        with suppress(InputError):  # Reading it will give the whole message.
+            return not holds_events(paths, self.options)
+        return False
 
     def _windows(self, chunk: Pulses, part: Part) -> tuple[np.ndarray, np.ndarray | None]:
         """What the classifier is given and, if a front end cuts longer records, which of them trigger."""

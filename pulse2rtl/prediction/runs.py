@@ -18,8 +18,10 @@ from pulse2rtl.prediction.drift import Reference
 from pulse2rtl.prediction.predictor import Part, Predictor, require_same_columns
 from pulse2rtl.prediction.sources import as_paths, split_runs
 from pulse2rtl.progress import progress
+from pulse2rtl.pulses import ReadOptions
 from pulse2rtl.pulses.reading import Paths
 from pulse2rtl.report.traits import takes_charges
+from pulse2rtl.validation import validated
 
 
 @dataclass
@@ -53,21 +55,16 @@ def predict(
     """
     design, evidence, paths = load(folder), Evidence.read(Path(folder)), as_paths(files)
     target = _target(Path(output), paths)
-    options = {"charges": takes_charges(design), **options, "labelled": False}
-    runs = split_runs(paths, options)
+    checked = validated(ReadOptions, {"charges": takes_charges(design), **options, "labelled": False})
+    runs = split_runs(paths, checked)
     reference = Reference.of(design, evidence) if evidence else None
-    predictor = Predictor(design, reference, options | {"one_channel": not all_channels}, len(runs) > 1)
+    predictor = Predictor(design, reference, checked, all_channels, len(runs) > 1)
     try:
         with TemporaryDirectory(prefix=".pulse2rtl-", dir=target.parent, ignore_cleanup_errors=True) as work:
             pieces = [Path(work, f"{number}.csv") for number in range(len(runs))]
             parts = list(_parts(predictor, runs, pieces))
-            _require_alike(parts, all_channels=all_channels)
-            with pieces[0].open("ab") as joined:
-                for piece in pieces[1:]:
-                    with piece.open("rb") as rows:
-                        shutil.copyfileobj(rows, joined)
-                    piece.unlink()
-            pieces[0].replace(target)
+            _require_alike([part for part in parts if part.events], all_channels=all_channels)
+            _join([piece for piece, part in zip(pieces, parts, strict=True) if part.events]).replace(target)
     except OSError as error:
         raise InputError(f"cannot write {output}: {error.strerror or error}; pick another place") from None
     return Prediction(
@@ -90,17 +87,29 @@ def _target(output: Path, paths: list[Path]) -> Path:
 
 def _parts(predictor: Predictor, runs: list[list[Path]], pieces: list[Path]) -> Iterator[Part]:
     if len(runs) == 1:
-        yield predictor.run(runs[0], pieces[0], header=True)
+        yield predictor.run(runs[0], pieces[0])
         return
     # A worker has its own working folder.
     tasks = (
-        delayed(predictor.run)([path.absolute() for path in run], piece, header=piece == pieces[0])
+        delayed(predictor.run)([path.absolute() for path in run], piece)
         for run, piece in zip(runs, pieces, strict=True)
     )
     yield from progress(Parallel(-1, return_as="generator")(tasks), "Files", total=len(runs))
 
 
+def _join(pieces: list[Path]) -> Path:
+    with pieces[0].open("ab") as joined:
+        for piece in pieces[1:]:
+            with piece.open("rb") as rows:
+                rows.readline()  # Its header.
+                shutil.copyfileobj(rows, joined)
+            piece.unlink()
+    return pieces[0]
+
+
 def _require_alike(parts: list[Part], *, all_channels: bool) -> None:
+    if not parts:
+        raise InputError("none of the files holds an event to predict; check `channel` and `board`")
     first = parts[0]
     for part in parts[1:]:
         require_same_columns(first.columns, part.columns, part.name)

@@ -3,15 +3,15 @@
 from contextlib import suppress
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 from pulse2rtl.errors import InputError
-from pulse2rtl.pulses import ReadOptions
+from pulse2rtl.pulses import Pulses, ReadOptions
+from pulse2rtl.pulses.formats import file_chunks
 from pulse2rtl.pulses.formats.compass import header_word
 from pulse2rtl.pulses.formats.detection import detect
 from pulse2rtl.pulses.formats.records import first_bytes
 from pulse2rtl.pulses.reading import Paths
-from pulse2rtl.validation import validated
+from pulse2rtl.pulses.selection import Selection
 
 
 def as_paths(files: Paths) -> list[Path]:
@@ -21,15 +21,22 @@ def as_paths(files: Paths) -> list[Path]:
     return paths
 
 
-def split_runs(paths: list[Path], options: dict[str, Any]) -> list[list[Path]]:
+def split_runs(paths: list[Path], options: ReadOptions) -> list[list[Path]]:
     """Each file is a run, except that an empty one, or CoMPASS's without a header, continues the last."""
-    checked, runs = validated(ReadOptions, options), [[paths[0]]]
+    runs = [[paths[0]]]
     for path in paths[1:]:
-        if _continues(runs[-1][0], path, checked):
+        if _continues(runs[-1][0], path, options):
             runs[-1].append(path)
         else:
             runs.append([path])
     return runs
+
+
+def holds_events(run: list[Path], options: ReadOptions) -> bool:
+    """Whether any is of the chosen board and channel. A digitiser often writes a file for each channel."""
+    selection = Selection(options, one_channel=False)
+    items = (item for path in run for item in file_chunks(path, options, opener=run[0]))
+    return any(isinstance(item, Pulses) and len(selection.keep(item)) for item in items)
 
 
 def _continues(opener: Path, path: Path, options: ReadOptions) -> bool:

@@ -10,6 +10,7 @@ from pulse2rtl.trainer.bands import PAPER_EDGES_KEVEE, efficiency_at_leakage, er
 from pulse2rtl.trainer.bands.peaks import fit_peaks
 
 LEAKAGES = (1e-2, 1e-3)
+HISTOGRAM_BINS = 60
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,20 +40,25 @@ def judge(
     truth: np.ndarray,
     edges: list[float],
     charge_per_kevee: float | None,
+    clipped: np.ndarray | bool = False,
 ) -> list[dict[str, Any]]:
-    """A row for each range and method. `truth` is -1 where unknown; a figure that cannot be had is None."""
+    """A row for each range and method. `truth` is -1 where unknown; a figure that cannot be had is None.
+
+    The FOM leaves `clipped` events out, since they can make a false peak of their own.
+    """
     rows = []
     for low, high in pairwise(edges):
         inside = (totals >= low) & (totals < high)
         known = inside & (truth >= 0)
         unit, span = _named_range(low, high, charge_per_kevee)
         for name, answers in methods.items():
+            ratios = np.where(clipped, np.nan, answers.scores)
             row: dict[str, Any] = {
                 unit: span,
                 "method": name,
                 "events": int(inside.sum()),
                 "unresolved": int(unresolved[inside].sum()),
-                "FOM": fom_by_range(answers.scores, totals, [low, high])[0].fom if answers.is_ratio else None,
+                "FOM": fom_by_range(ratios, totals, [low, high])[0].fom if answers.is_ratio else None,
             }
             if len(np.unique(truth[truth >= 0])) == 2:
                 row["error"] = error_rate(answers.classes[known], truth[known])
@@ -66,14 +72,23 @@ def judge(
 def peak_fits(
     ratios: np.ndarray, totals: np.ndarray, edges: list[float], charge_per_kevee: float | None
 ) -> list[dict[str, Any]]:
-    """The two peaks behind the plain ratio's FOM in each range that has one, for the report to draw."""
+    """The histogram and the two peaks behind each range's FOM, for the report. NaN ratios are left out."""
     fits = []
     for merit in fom_by_range(ratios, totals, edges):
-        inside = (totals >= merit.low) & (totals < merit.high)
-        if merit.fom is not None and (peaks := fit_peaks(ratios[inside])):
-            name = " ".join(_named_range(merit.low, merit.high, charge_per_kevee))
-            shape = {key: getattr(peaks, key).tolist() for key in ("centres", "widths", "shares")}
-            fits.append({"range": name, "low": merit.low, "high": merit.high, "fom": peaks.fom, **shape})
+        inside = ratios[(totals >= merit.low) & (totals < merit.high) & np.isfinite(ratios)]
+        if merit.fom is not None and (peaks := fit_peaks(inside)):
+            low, high = np.quantile(inside, [0.01, 0.99])
+            span = float(low - 0.15 * (high - low)), float(high + 0.15 * (high - low))
+            fits.append(
+                {
+                    "range": " ".join(_named_range(merit.low, merit.high, charge_per_kevee)),
+                    "events": len(inside),
+                    "fom": peaks.fom,
+                    "span": span,
+                    "counts": np.histogram(inside, HISTOGRAM_BINS, span)[0].tolist(),
+                    **{key: getattr(peaks, key).tolist() for key in ("centres", "widths", "shares")},
+                }
+            )
     return fits
 
 

@@ -143,12 +143,12 @@ def _outcome(
     classes, truth = next(iter(methods.values())).classes, dataset.particles[held_out]
     totals, unresolved = gated.charges[held_out, 1], gated.unresolved(resolved)[held_out]
     scale = dataset.data.charge_per_kevee
-    edges = range_edges(totals, resolved[0], scale)
-    rows = judge(methods, totals, unresolved, truth, edges, scale)
+    edges, clipped = range_edges(totals, resolved[0], scale), gated.clipped[held_out]
+    rows = judge(methods, totals, unresolved, truth, edges, scale, clipped)
     gammas, neutrons = (np.count_nonzero(classes[~unresolved] == label) for label in (0, 1))
     context.say(f"Held out: {gammas:,} gammas, {neutrons:,} neutrons, {unresolved.sum():,} unresolved")
     context.say(tabulate(rows, "keys", floatfmt=".4g", missingval="-", disable_numparse=[0]))
-    ratios = ratio_and_total(gated.charges[held_out])[0]
+    ratios = np.where(clipped, np.nan, ratio_and_total(gated.charges[held_out])[0])
     metrics: dict[str, Any] = {"ranges": rows, "peak_fits": peak_fits(ratios, totals, edges, scale)}
     if (known := (truth >= 0) & ~unresolved).any():
         metrics["accuracy"] = float(np.mean(classes[known] == truth[known]))

@@ -20,7 +20,9 @@ from pulse2rtl.report.held_out import spread
 INK, GREY = "#1c2330", "#b4bac4"
 _PALETTES = (("tab10", 10), ("Dark2", 7), ("tab20b", 20))
 COLOURS = [to_hex(colormaps[name](index)) for name, count in _PALETTES for index in range(count)]
-PANEL_INCHES = 4.6, 2.9
+PANEL_INCHES, WIDE_INCHES = (4.6, 2.9), (13.0, 3.8)
+# Left, bottom, right and top.
+MARGIN_INCHES = 0.72, 0.47, 0.26, 0.1
 DRAWN_PULSES, DRAWN_SAMPLES, DRAWN_POINTS = 60, 1000, 20_000
 
 # The user's own Matplotlib settings must not change the page's bytes.
@@ -47,9 +49,11 @@ def style() -> Iterator[None]:
         yield
 
 
-def panel(x_label: str, y_label: str) -> Axes:
+def panel(x_label: str, y_label: str, inches: tuple[float, float] = PANEL_INCHES) -> Axes:
     """One plot with fixed margins, since fitting them would double the time to draw."""
-    axes = Figure(PANEL_INCHES).add_axes((0.155, 0.16, 0.815, 0.8), xlabel=x_label, ylabel=y_label)
+    left, bottom, right, top = np.divide(MARGIN_INCHES, 2 * inches)
+    place = left, bottom, 1 - left - right, 1 - bottom - top
+    axes = Figure(inches).add_axes(place, xlabel=x_label, ylabel=y_label)
     axes.locator_params(nbins=5)
     return axes
 
@@ -87,7 +91,7 @@ def draw_charges(axes: Axes, ratios: np.ndarray, totals: np.ndarray, colours: np
     some = spread(np.flatnonzero(totals > 0), DRAWN_POINTS)
     if not len(some):
         return
-    size = float(np.clip(120 / np.sqrt(len(some)), 1.6, 5))
+    size = float(np.clip(220 / np.sqrt(len(some)), 2, 6))
     for index in np.unique(colours[some]):
         own = some[colours[some] == index]
         colour = GREY if index < 0 else COLOURS[index]
@@ -97,9 +101,11 @@ def draw_charges(axes: Axes, ratios: np.ndarray, totals: np.ndarray, colours: np
         axes.set_xscale("log")
         axes.xaxis.set_major_locator(LogLocator(subs=(1,) if high > 300 * low else (1, 3)))
         axes.xaxis.set_minor_locator(NullLocator())
+    else:
+        axes.xaxis.set_major_locator(MaxNLocator(4))
     axes.xaxis.set_major_formatter("{x:,.10g}")
     bottom, top = central_range(ratios[some])
     # Dim pulses have any ratio at all, and would squeeze the bands together.
-    floor, ceiling = central_range(ratios[some][totals[some] >= np.median(totals[some])])
-    room = 0.6 * (ceiling - floor)
+    floor, ceiling = central_range(ratios[some][totals[some] >= np.quantile(totals[some], 0.3)])
+    room = 0.4 * (ceiling - floor)
     axes.set(xlim=(low, high), ylim=(max(bottom, floor - room), min(top, ceiling + room)))

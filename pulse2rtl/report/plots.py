@@ -15,8 +15,8 @@ from pulse2rtl.report.held_out import SURVEYED_SAMPLES, HeldOut, spread
 from pulse2rtl.report.traits import takes_charges
 
 MOST_SCORES = 3
-BINS = 60
-BOUNDARY_GRID = 120
+FEWEST_BINS, MOST_BINS = 15, 60
+BOUNDARY_GRID = 200
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,7 @@ class Plot:
     caption: str
     address: str
     by_class: bool = False
+    wide: bool = False
 
 
 def plots(held_out: HeldOut) -> dict[str, list[Plot]]:
@@ -35,13 +36,13 @@ def plots(held_out: HeldOut) -> dict[str, list[Plot]]:
         return {
             "model": [*_pulses(held_out), *_components(held_out.evidence.metrics)],
             "decision": [*_scores(held_out), *_charge_map(held_out)],
-            "merit": list(_peak_fits(held_out)),
+            "merit": list(_peak_fits(held_out.evidence.metrics)),
             "stress": list(_stress(held_out)),
         }
 
 
-def _plot(axes: Axes, title: str, caption: str, *, by_class: bool = False) -> Plot:
-    return Plot(title, caption, drawing.data_address(axes), by_class)
+def _plot(axes: Axes, title: str, caption: str, *, by_class: bool = False, wide: bool = False) -> Plot:
+    return Plot(title, caption, drawing.data_address(axes), by_class, wide)
 
 
 def _by(held_out: HeldOut) -> str:
@@ -78,8 +79,8 @@ def _curve(accuracy: dict[int, float], x_label: str, y_label: str) -> Axes:
     percents = [100 * accuracy[step] for step in steps]
     axes.plot(steps, percents, "o-", color=INK, ms=4)
     # At least a point high, so that one pulse in a thousand does not look like a cliff.
-    axes.set_ylim(bottom=min(axes.get_ylim()[0], max(percents) - 1))
-    axes.set_ylim(top=min(axes.get_ylim()[1], 100 + 0.04 * (100 - axes.get_ylim()[0])))
+    height = max(max(percents) - min(percents), 1)
+    axes.set_ylim(max(percents) - 1.08 * height, max(percents) + 0.08 * height)
     axes.xaxis.set_major_locator(MaxNLocator(9, integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
     axes.grid(axis="y", color=GREY, lw=0.4)
     return axes
@@ -91,7 +92,8 @@ def _scores(held_out: HeldOut) -> Iterator[Plot]:
     for name in list(names)[: MOST_SCORES if len(judged) else 0]:
         values = held_out.results[name][judged].astype(float) * design.scales.get(name, 1)
         axes, classes = panel(name, "Pulses"), held_out.classes[judged]
-        edges = np.linspace(*drawing.central_range(values, 0.96), BINS + 1)
+        bins = int(np.clip(2 * np.sqrt(len(values)), FEWEST_BINS, MOST_BINS))
+        edges = np.linspace(*drawing.central_range(values, 0.96), bins + 1)
         for index in np.unique(classes):
             counts = np.histogram(values[classes == index], edges)[0]
             axes.stairs(counts, edges, color=COLOURS[index], fill=True, alpha=0.55)
@@ -107,16 +109,19 @@ def _charge_map(held_out: HeldOut) -> Iterator[Plot]:
     design, charges = held_out.design, held_out.design.charges
     if charges is None or not (held_out.charges[1] > 0).any():
         return
-    axes = panel("Q_total", "Q_tail / Q_total")
+    axes = panel("Q_total", "Q_tail / Q_total", drawing.WIDE_INCHES)
     drawing.draw_charges(axes, *held_out.charges, np.where(held_out.resolved, held_out.results["class"], -1))
     caption = "By the core's class; grey events are unresolved. "
     if (charges.tail, charges.total, len(design.projection.rows)) == (0, 1, 2):
-        totals, ratios = np.geomspace(*axes.get_xlim(), BOUNDARY_GRID), np.linspace(*axes.get_ylim(), 200)
+        totals, ratios = (
+            np.geomspace(*axes.get_xlim(), BOUNDARY_GRID),
+            np.linspace(*axes.get_ylim(), BOUNDARY_GRID),
+        )
         axes.contour(totals, ratios, decided(held_out, ratios, totals), [0.5], colors=INK, linewidths=1.1)
         caption += "The line is the decision boundary."
     else:
         caption += "This core decides on more than these two charges, so its boundary is no line here."
-    yield _plot(axes, "Ratio against charge", caption, by_class=True)
+    yield _plot(axes, "Ratio against charge", caption, by_class=True, wide=True)
 
 
 def decided(held_out: HeldOut, ratios: np.ndarray, totals: np.ndarray) -> np.ndarray:
@@ -130,22 +135,19 @@ def decided(held_out: HeldOut, ratios: np.ndarray, totals: np.ndarray) -> np.nda
     return design.decision.evaluate(inputs, ranges)["class"].reshape(total.shape)
 
 
-def _peak_fits(held_out: HeldOut) -> Iterator[Plot]:
-    for fit in held_out.evidence.metrics.get("peak_fits", []):
-        ratios, totals = held_out.charges
-        inside = ratios[(totals >= fit["low"]) & (totals < fit["high"]) & (totals > 0)]
-        if not len(inside):
-            continue
-        centres, widths = np.array(fit["centres"]), np.array(fit["widths"])
-        counts, edges = np.histogram(
-            inside, BINS, ((centres - 4 * widths).min(), (centres + 4 * widths).max())
+def _peak_fits(metrics: dict[str, Any]) -> Iterator[Plot]:
+    for fit in metrics.get("peak_fits", []):
+        (low, high), counts = fit["span"], fit["counts"]
+        axes, (edges, step) = (
+            panel("Q_tail / Q_total", "Events"),
+            np.linspace(low, high, len(counts) + 1, retstep=True),
         )
-        axes, along = panel("Q_tail / Q_total", "Events"), np.linspace(edges[0], edges[-1], 240)
         axes.stairs(counts, edges, color=GREY, fill=True)
-        for centre, width, share, colour in zip(centres, widths, fit["shares"], COLOURS, strict=False):
-            height = len(inside) * share * (edges[1] - edges[0]) / (width * np.sqrt(2 * np.pi))
-            axes.plot(along, height * np.exp(-0.5 * ((along - centre) / width) ** 2), color=colour)
-        yield _plot(axes, f"{fit['range']}: FOM {fit['fom']:.2f}", f"{len(inside):,} held-out events.")
+        along = np.linspace(low, high, 4 * len(counts))
+        for index, (centre, width) in enumerate(zip(fit["centres"], fit["widths"], strict=True)):
+            height = fit["events"] * fit["shares"][index] * step / (width * np.sqrt(2 * np.pi))
+            axes.plot(along, height * np.exp(-0.5 * ((along - centre) / width) ** 2), color=COLOURS[index])
+        yield _plot(axes, f"{fit['range']}: FOM {fit['fom']:.2f}", f"{fit['events']:,} unclipped events.")
 
 
 def _stress(held_out: HeldOut) -> Iterator[Plot]:
