@@ -86,17 +86,8 @@ def locate(simulator: Simulator) -> Path:
     on_path = shutil.which(simulator.program)
     if on_path and version(simulator, Path(on_path)) >= simulator.least_version:
         return Path(on_path).absolute()
-    prefix = cache_folder() / f"simulators-{digest(*PACKAGES)}"
-    complete = prefix / "complete"
     try:
-        if not complete.exists():
-            prefix.parent.mkdir(parents=True, exist_ok=True)
-            with FileLock(prefix.with_suffix(".lock")):
-                if not complete.exists():
-                    print(f"Installing Verilator and Icarus from {CHANNEL} into {prefix}", file=sys.stderr)
-                    shutil.rmtree(prefix, ignore_errors=True)
-                    asyncio.run(_install(prefix))
-                    complete.touch()
+        prefix = installed("simulators", PACKAGES)
     except Exception as error:  # rattler's exceptions share no base class.
         major, minor = simulator.least_version
         raise ToolError(
@@ -106,14 +97,29 @@ def locate(simulator: Simulator) -> Path:
     return prefix / "bin" / simulator.program
 
 
-async def _install(prefix: Path) -> None:
+def installed(group: str, packages: Sequence[str]) -> Path:
+    """The prefix in the user's cache that holds exactly these conda packages."""
+    prefix = cache_folder() / f"{group}-{digest(*packages)}"
+    complete = prefix / "complete"
+    if not complete.exists():
+        prefix.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(prefix.with_suffix(".lock")):
+            if not complete.exists():
+                print(f"Installing the {group} from {CHANNEL} into {prefix}", file=sys.stderr)
+                shutil.rmtree(prefix, ignore_errors=True)
+                asyncio.run(_install(prefix, packages))
+                complete.touch()
+    return prefix
+
+
+async def _install(prefix: Path, packages: Sequence[str]) -> None:
     import rattler  # Slow to import, and needed once.
 
     gateway = rattler.Gateway(cache_dir=cache_folder() / "repodata")
-    answer = await gateway.query([CHANNEL], [rattler.Subdir.current()], PACKAGES, recursive=False)
+    answer = await gateway.query([CHANNEL], [rattler.Subdir.current()], packages, recursive=False)
     found = sorted((record for records in answer for record in records), key=lambda one: one.build_number)
     newest_builds = {record.name.normalized: record for record in found}
-    if missing := [package for package in PACKAGES if package.split()[0] not in newest_builds]:
+    if missing := [package for package in packages if package.split()[0] not in newest_builds]:
         raise LookupError(f"it has no {', '.join(missing)} for this platform")
-    packages = cache_folder() / "packages"
-    await rattler.install(list(newest_builds.values()), prefix, cache_dir=packages, show_progress=False)
+    downloads = cache_folder() / "packages"
+    await rattler.install(list(newest_builds.values()), prefix, cache_dir=downloads, show_progress=False)
