@@ -120,9 +120,7 @@ def _write_image(job: Job, source: Path, core_folder: Path, folder: Path, say: C
     if core.format_number != manifest.format_number:
         raise InputError(f"the core in {core_folder} is not what its design gives today; build it again")
     if (folder / MANIFEST_FILE).exists():
-        raise InputError(
-            f"{folder} holds a core that a load image would replace; pick another folder"
-        )
+        raise InputError(f"{folder} holds a core that a load image would replace; pick another folder")
     if job.data.channel == "each" or job.model.shrink:
         raise InputError(
             'a load image is for one channel and a fixed shape; remove channel = "each" and shrink'
@@ -131,7 +129,5 @@ def _write_image(job: Job, source: Path, core_folder: Path, folder: Path, say: C
     image = load_image(core.loading(outcome.design), core.format_number)
     write_folder(folder, {IMAGE_FILE: image, DESIGN_FILE: dump(outcome.design)} | outcome.evidence.files())
     if outcome.design.classes != existing.classes or outcome.design.scales != existing.scales:
-        say(
-            f"With this model, the classes are {outcome.design.classes} and the scales {outcome.design.scales}"
-        )
+        say(f"This model has the classes {outcome.design.classes} and the scales {outcome.design.scales}")
     say(f"Wrote a load image for {manifest.top} to {folder / IMAGE_FILE}")

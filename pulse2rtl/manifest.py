@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, NonNegativeInt, PositiveInt, StringConstraints, ValidationError
 
 from pulse2rtl.errors import InputError
+from pulse2rtl.folder import finish_writing
 
 MANIFEST_FILE = "core.json"
 # Rows of (z0, z1, side): the squares into which an indexed KNN divides the plane.
@@ -73,6 +74,7 @@ class Manifest(BaseModel, frozen=True):
     def read(cls, folder: Path) -> Self:
         path = folder / MANIFEST_FILE
         try:
+            finish_writing(folder)
             manifest = cls.model_validate_json(path.read_bytes())
         except OSError as error:
             raise InputError(f"{path}: {error.strerror}; name a folder made by `pulse2rtl build`") from None

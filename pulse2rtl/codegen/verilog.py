@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2.ext import Extension
 
 from pulse2rtl.design import Range
 
@@ -39,7 +40,8 @@ class Signal:
         kept = min(self.bits - lowest, bits)
         text = self.name if kept == self.bits else f"{self.name}[{lowest + kept - 1}:{lowest}]"
         if kept < bits:
-            return f"$signed({{{{{bits - kept}{{{self.sign}}}}}, {text}}})"
+            padding = f"{{{bits - kept}{{{self.sign}}}}}" if self.signed else f"{bits - kept}'d0"
+            return f"$signed({{{padding}, {text}}})" if self.signed else f"{{{padding}, {text}}}"
         return text
 
 
@@ -66,10 +68,18 @@ def comment_text(text: object) -> str:
     return '"' + re.sub(r"[^A-Za-z0-9 _.+-]", lambda match: f"<U+{ord(match[0]):04X}>", str(text)) + '"'
 
 
+class _KeepIndentation(Extension):
+    """`-}}` at the end of a line drops that line break alone; jinja2 would also drop the next indentation."""
+
+    def preprocess(self, source: str, name: str | None, filename: str | None = None) -> str:
+        return source.replace(" -}}\n", " }}")
+
+
 @cache
 def _environment() -> Environment:
     environment = Environment(
         loader=PackageLoader("pulse2rtl", "hdl_templates"),
+        extensions=[_KeepIndentation],
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

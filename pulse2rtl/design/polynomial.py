@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from pulse2rtl.design.ranges import Range
+from pulse2rtl.design.ranges import MAX_BITS, Range
 from pulse2rtl.errors import InputError
 
 
@@ -37,8 +37,8 @@ class Sum:
     shift: int = 0
 
     def __post_init__(self) -> None:
-        if not self.terms or self.shift < 0:
-            raise InputError(f"a sum needs a term and a shift of 0 or more: {self}")
+        if not self.terms or not 0 <= self.shift <= MAX_BITS:
+            raise InputError(f"a sum needs a term and a shift of 0 to {MAX_BITS}: {self}")
 
     def accumulator_range(self, values: Sequence[Range]) -> Range:
         """Covers each product and each partial sum, with or without the bias."""
@@ -93,6 +93,7 @@ class Polynomial:
                 raise InputError(f"value {number} of the polynomial reads a value that does not precede it")
         if not all(0 <= score < len(inputs) + len(self.sums) for score in self.scores):
             raise InputError(f"the scores {self.scores} name a value that the polynomial does not have")
+        self.value_ranges(inputs)
         read = {*self.scores, *(value for node in self.sums for term in node.terms for value in term.reads)}
         if not read.issuperset(range(len(inputs), len(inputs) + len(self.sums))):
             raise InputError("the polynomial has a sum that no score depends on")
@@ -103,6 +104,8 @@ class Polynomial:
         values = list(inputs)
         for node in self.sums:
             values.append(node.output_range(values))
+            if values[-1].signed_bits > MAX_BITS:
+                raise InputError(f"value {len(values) - 1} of the polynomial has more than {MAX_BITS} bits")
         return values
 
     def fields(self, inputs: Sequence[Range]) -> dict[str, Range]:

@@ -7,7 +7,7 @@ from math import ceil, gcd
 
 import numpy as np
 
-from pulse2rtl.design.ranges import Range
+from pulse2rtl.design.ranges import MAX_BITS, Range
 from pulse2rtl.design.window import Window
 from pulse2rtl.errors import InputError
 
@@ -28,10 +28,10 @@ class Row:
     bits: int | None = None
 
     def __post_init__(self) -> None:
-        if self.shift < 0:
-            raise InputError(f"a row's shift cannot be negative: {self.shift}")
-        if self.bits is not None and self.bits < 2:
-            raise InputError(f"a saturating row needs at least 2 bits, not {self.bits}")
+        if not 0 <= self.shift <= MAX_BITS:
+            raise InputError(f"a row's shift is 0 to {MAX_BITS}, not {self.shift}")
+        if self.bits is not None and not 2 <= self.bits <= MAX_BITS:
+            raise InputError(f"a saturating row has 2 to {MAX_BITS} bits, not {self.bits}")
 
     def sum_range(self, window: Window) -> Range:
         """Exact, and it covers every partial sum, since a sample may be zero."""

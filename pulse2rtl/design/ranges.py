@@ -6,6 +6,9 @@ from typing import Self
 
 import numpy as np
 
+# Far beyond any real word; it keeps a damaged file from asking for a number that fills the memory.
+MAX_BITS = 1024
+
 
 @dataclass(frozen=True)
 class Range:

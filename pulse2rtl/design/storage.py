@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from pulse2rtl.design.design import Design
 from pulse2rtl.errors import InputError
+from pulse2rtl.folder import finish_writing
 
 DESIGN_FILE = "design.json"
 FORMAT_VERSION = 1
@@ -29,6 +30,7 @@ def load(folder: str | os.PathLike[str]) -> Design:
     """Open the design in a built folder."""
     path = Path(folder, DESIGN_FILE)
     try:
+        finish_writing(path.parent)
         text = path.read_bytes()
         version = _Header.model_validate_json(text).format_version
         if version != FORMAT_VERSION:
