@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from pulse2rtl.codegen.core import GAIN_STAGES, Core
+from pulse2rtl.codegen.export import export_files
 from pulse2rtl.codegen.front_end import COUNTER_BITS, HOLD_OFF_BITS, FrontEndHardware
 from pulse2rtl.codegen.multipliers import dsp_module
 from pulse2rtl.codegen.names import require_core_name
@@ -62,6 +63,7 @@ def render_core(core: Core, name: str) -> tuple[Manifest, dict[str, bytes]]:
     files[MANIFEST_FILE] = (manifest.model_dump_json(indent=2, exclude_none=True) + "\n").encode()
     if loading:
         files[IMAGE_FILE] = load_image(loading, core.format_number)
+    files |= export_files(model, manifest)
     return manifest, files | core.decision.data_files() | {DESIGN_FILE: dump(model)}
 
 

@@ -1,0 +1,124 @@
+"""A few pulses and their results, for the plain test bench."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from pulse2rtl.codegen.words import integers, to_beats, to_words
+from pulse2rtl.design import Design
+from pulse2rtl.design.front_end import BLOCK, LAG_BLOCKS, TIMESTAMP_BITS
+from pulse2rtl.manifest import Manifest
+
+# A line starts with its kind. None is zero, which is what a two-state simulator reads from a missing file.
+KINDS = {"BEAT": 1, "LAST_BEAT": 2, "RESULT": 3}
+REPEAT_BITS = 24
+# Slow cores and long windows get fewer pulses, so that every bench is small and quick.
+MOST_PULSES, CYCLE_BUDGET, SAMPLE_BUDGET = 16, 10_000, 4096
+CANDIDATES_A_PULSE = 16
+# The timestamp wraps soon after the baseline is ready.
+FIRST_TIMESTAMP = (1 << TIMESTAMP_BITS) - 2 * LAG_BLOCKS * BLOCK
+
+
+@dataclass(frozen=True)
+class Vectors:
+    """Each beat is its kind, how many times it is sent, and its bits."""
+
+    beats: list[tuple[int, int, int]]
+    results: list[int]
+    bits: int
+
+    @property
+    def cycles(self) -> int:
+        return sum(repeats for _, repeats, _ in self.beats)
+
+    @property
+    def text(self) -> str:
+        lines = [*self.beats, *((KINDS["RESULT"], 1, result) for result in self.results)]
+        return "".join(
+            f"{kind:x}_{repeats:0{REPEAT_BITS // 4}x}_{word:0{self.bits // 4}x}\n"
+            for kind, repeats, word in lines
+        )
+
+
+def vectors(design: Design, core: Manifest) -> Vectors:
+    front, lanes = design.front_end, core.samples_per_clock
+    spacing = max(core.interval_cycles, front.hold_off // lanes if front else 0)
+    count = min(MOST_PULSES, 1 + CYCLE_BUDGET // spacing, max(SAMPLE_BUDGET // core.samples, 2))
+    pulses = _varied(design, _candidates(design, CANDIDATES_A_PULSE * count), count)
+    if front:
+        stream = _stream(design, pulses, lanes)
+        fields = design.evaluate_stream(stream, first_timestamp=FIRST_TIMESTAMP)
+        beats = _runs(stream.reshape(-1, lanes), core)
+    else:
+        fields = design.evaluate(pulses)
+        beats = [
+            (KINDS["LAST_BEAT" if index == core.beats - 1 else "BEAT"], 1, beat)
+            for packet in to_beats(pulses, core)
+            for index, beat in enumerate(integers(packet))
+        ]
+    return Vectors(beats, integers(to_words(fields, core)), max(core.result_bits, lanes * core.lane_bits))
+
+
+def _quiet_level(design: Design) -> int:
+    """A baseline, upright, that leaves room for a trigger."""
+    assert design.front_end
+    return ((1 << design.window.bits) - 1 - design.front_end.threshold) // 8
+
+
+def _from_upright(design: Design, upright: np.ndarray, polarity: int | np.ndarray) -> np.ndarray:
+    limits = design.window.range
+    whole = np.rint(upright).clip(0, limits.high - limits.low).astype(np.int64)
+    return np.where(polarity > 0, limits.low + whole, limits.high - whole)
+
+
+def _candidates(design: Design, count: int) -> np.ndarray:
+    """Noisy pulses of many shapes. Behind a front end, each is high enough to trigger."""
+    front, samples, span = design.front_end, design.window.samples, (1 << design.window.bits) - 1
+    rng, column = np.random.default_rng(0), (count, 1)
+    onsets = front.pre_trigger if front else rng.integers(samples // 2 + 1, size=column)
+    ages = np.maximum(np.arange(1, samples + 1) - onsets, 0)
+    rise, fall = (samples ** rng.uniform(low, high, column) for low, high in ((0, 0.8), (0.3, 1.3)))
+    shapes = -np.expm1(-ages / rise) * np.exp(-ages / fall)
+    shapes /= shapes.max(axis=1, keepdims=True)
+    noise = rng.uniform(-1, 1, shapes.shape)
+    if front:
+        level = _quiet_level(design)
+        heights = 2 * front.threshold + span * rng.random(column) ** 2
+        upright = level + heights * shapes + min(level, front.threshold // 4) * noise
+        return _from_upright(design, upright, front.polarity)
+    level, height, roughness = span * rng.random((3, *column)) ** np.reshape([3, 1, 8], (3, 1, 1))
+    return _from_upright(design, level + height * shapes + roughness * noise, rng.choice([1, -1], column))
+
+
+def _varied(design: Design, candidates: np.ndarray, count: int) -> np.ndarray:
+    """One of each combination of class and flags in turn, the unsaturated first."""
+    fields, seen = design.evaluate(candidates), Counter[tuple[int, ...]]()
+    columns = [fields[name].tolist() for name in ("saturated", "unresolved", "class") if name in fields]
+    ranks = []
+    for outcome in zip(*columns, strict=True):
+        ranks.append((seen[outcome], outcome))
+        seen[outcome] += 1
+    return candidates[sorted(range(len(ranks)), key=ranks.__getitem__)[:count]]
+
+
+def _stream(design: Design, pulses: np.ndarray, lanes: int) -> np.ndarray:
+    """The pulses on a flat baseline, then the bottom of the range, which triggers nothing."""
+    front, samples = design.front_end, design.window.samples
+    assert front
+    quiet, floor = _from_upright(design, np.array([_quiet_level(design), 0]), front.polarity)
+    # An odd spacing brings the triggers into every lane.
+    first, spacing = (LAG_BLOCKS + 1) * BLOCK, (max(front.hold_off, samples) + samples // 2 + BLOCK) | 1
+    end = first + spacing * (len(pulses) - 1) + samples
+    length = end + samples + front.reach + 2 * lanes
+    stream = np.full(length - length % lanes, floor)
+    stream[:end] = quiet
+    stream[first + spacing * np.arange(len(pulses))[:, None] + np.arange(samples)] = pulses
+    return stream
+
+
+def _runs(rows: np.ndarray, core: Manifest) -> list[tuple[int, int, int]]:
+    starts = np.flatnonzero(np.append(True, (rows[1:] != rows[:-1]).any(axis=1)))
+    beats = integers(to_beats(rows[starts], core.model_copy(update={"samples": rows.shape[1]})))
+    repeats = np.diff(starts, append=len(rows)).tolist()
+    return [(KINDS["BEAT"], count, beat) for count, beat in zip(repeats, beats, strict=True)]
