@@ -148,13 +148,13 @@ def _alkaid_circuits(run: Run, target: Target, pulses: np.ndarray) -> list[Entry
 
     design, cubic = core_of(run, target).design, target.kernel == "cubic"
     serial, name = partial(streaming, run, design, pulses), ", one sample a clock"
+    full_cubic = cubic and not target.shrink
     circuits = [
         _circuit(run, ", unrolled", partial(unrolled, run, design, pulses), slow=cubic or not target.shrink),
-        _circuit(run, name, serial, slow=cubic and not target.shrink),
+        _circuit(run, name, serial, slow=full_cubic),
+        _circuit(run, f"{name}, shift and add", partial(serial, dsp=False), slow=full_cubic),
     ]
-    if not cubic or target.shrink:
-        circuits.append(_circuit(run, f"{name}, shift and add", partial(serial, dsp=False), slow=False))
-    else:
+    if full_cubic:
         alone = partial(serial, decide=False)
         circuits.append(_circuit(run, f"{name}, projection alone", alone, slow=False, whole=False))
     return circuits

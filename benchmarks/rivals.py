@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Callable
 
 import numpy as np
+from scipy.special import logit
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
@@ -79,7 +80,7 @@ def _network(train: Pulses, test: Pulses) -> tuple[np.ndarray, np.ndarray, int]:
     )
     model = fitted(best, train)
     multiplies = paper_network(train.samples.shape[1]).multiplies
-    return model.predict(test.samples), model.predict_proba(test.samples)[:, 1], multiplies
+    return model.predict(test.samples), logit(model.predict_proba(test.samples)[:, 1]), multiplies
 
 
 def _svm(kernel: str, components: int, train: Pulses, test: Pulses) -> tuple[np.ndarray, np.ndarray, int]:

@@ -1,6 +1,7 @@
 """The experiments of Ding et al., Nucl. Sci. Tech. 35, 194 (2024), on the synthetic scintillator.
 
-They use the paper's gates, labeller and K. Its figures, from measured pulses, stand beside ours.
+They use the paper's labeller and K, and gates searched for the best FOM.
+The paper's figures are those that it publishes, from measured pulses.
 """
 
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ import numpy as np
 from benchmarks.run import CF252, Run
 from benchmarks.tables import Cells, markdown, percent
 from benchmarks.timing import best_seconds
-from benchmarks.workloads import GATES, HIGHEST_CHARGE
+from benchmarks.workloads import HIGHEST_CHARGE, clipped, scintillator_gates
 from pulse2rtl import Baseline, TableKnn, read
 from pulse2rtl.pulses.scintillator import CHARGE_PER_KEVEE, scintillator_pulses
 from pulse2rtl.recipes.neutron_gamma import PAPER_SAMPLES
@@ -21,19 +22,19 @@ from pulse2rtl.trainer.bands import (
     UNLABELLED,
     BandLabeller,
     ChargeComparison,
-    Charges,
     Labeller,
     MixtureLabeller,
     fom_by_range,
     usable_events,
+    within,
 )
 from pulse2rtl.trainer.bands.usable import ratio_and_total
 
 # The paper's sizes, and its published figures.
 TRAINING_EVENTS = TEST_EVENTS = 30_000
 K = 5
-PUBLISHED_ENTRIES = {0.99: 26_172}
-PUBLISHED_FOM_GAIN = {0.99: 0.3208}
+PUBLISHED_ENTRIES = {"Above 99 %": 26_172}
+PUBLISHED_FOM_GAIN = {"Above 99 %": 0.3208}
 PUBLISHED_MICROSECONDS = {1: 294.27, 4: 67}
 PUBLISHED_CHANGE = {4: 0.0013}
 PUBLISHED_MILLISECONDS = {2: 2021, PAPER_SAMPLES: 4325}
@@ -61,9 +62,11 @@ class _Events:
 @cache
 def _events(count: int, seed: int) -> _Events:
     pulses = scintillator_pulses(count=count, seed=seed)
-    charges = Charges(gates=GATES).fit_transform(pulses.samples)
-    usable = usable_events(charges, clipped=(pulses.samples == 0).any(axis=1))[0]
-    samples = Baseline().fit_transform(pulses.samples)[usable, GATES[0] :][:, :PAPER_SAMPLES]
+    charges = scintillator_gates().transform(pulses.samples)
+    usable = usable_events(charges, clipped=clipped(pulses.samples))[0]
+    samples = Baseline().fit_transform(pulses.samples)[usable, scintillator_gates().gates_[0] :][
+        :, :PAPER_SAMPLES
+    ]
     return _Events(charges[usable], samples, np.searchsorted(CLASSES, pulses.labels[usable]))
 
 
@@ -76,6 +79,11 @@ def _labeller(confidence: float = 0.99) -> Labeller:
     return MixtureLabeller(edges=EDGES, confidence=confidence).fit(_train_and_test()[0].charges)
 
 
+@cache
+def _default() -> Labeller:
+    return BandLabeller().fit(_train_and_test()[0].charges)
+
+
 def _knn(labeller: Labeller, charges: np.ndarray, features: np.ndarray, prune: int = 1) -> TableKnn:
     kept = labeller.labels_ != UNLABELLED
     probability = labeller.predict_proba(charges[kept]).max(axis=1)
@@ -84,7 +92,13 @@ def _knn(labeller: Labeller, charges: np.ndarray, features: np.ndarray, prune: i
 
 def _errors(classes: np.ndarray, test: _Events) -> Cells:
     wrong = classes != test.truth
-    return {"True error, %": percent(wrong.mean()), "Below 25 keVee, %": percent(wrong[test.dim].mean())}
+    return {
+        "True error, %": percent(wrong.mean()),
+        "Where the bands are apart, %": percent(
+            wrong[within(test.charges[:, 1], _default().resolved_)].mean()
+        ),
+        "Below 25 keVee, %": percent(wrong[test.dim].mean()),
+    }
 
 
 def probability_cuts(run: Run) -> str:
@@ -92,25 +106,25 @@ def probability_cuts(run: Run) -> str:
     ratio, total = ratio_and_total(test.charges)
     plain_fom = fom_by_range(ratio, total, [0, EDGES[0]])[0].fom
     rows = []
-    for confidence in (0.5, 0.9, 0.99, 0.999):
-        labeller = _labeller(confidence)
+    labellers = {f"Above {100 * cut:g} %": _labeller(cut) for cut in (0.5, 0.9, 0.99, 0.999)}
+    for name, labeller in (labellers | {"Our default labeller": _default()}).items():
         knn, kept = _knn(labeller, train.charges, train.charges), labeller.labels_ != UNLABELLED
         regressed = ratio_and_total(knn.entries_[knn.nearest(test.charges)].mean(axis=1))[0]
         fom = fom_by_range(regressed, total, [0, EDGES[0]])[0].fom
         rows.append(
             {
-                "Probability above, %": f"{100 * confidence:g}",
+                "Table": name,
                 "Entries": int(kept.sum()),
-                "Paper's": PUBLISHED_ENTRIES.get(confidence),
-                "Of them below 25 keVee": int(train.dim[kept].sum()),
+                "Paper's": PUBLISHED_ENTRIES.get(name),
+                "Entries below 25 keVee": int(train.dim[kept].sum()),
                 "Purity, %": percent(np.mean(labeller.labels_[kept] == train.truth[kept])),
                 **_errors(knn.predict(test.charges), test),
                 "Regression's FOM gain there, %": percent(fom and fom / plain_fom - 1, 1),
-                "Paper's gain": percent(PUBLISHED_FOM_GAIN.get(confidence), 1),
+                "Paper's gain": percent(PUBLISHED_FOM_GAIN.get(name), 1),
             }
         )
     comparison = ChargeComparison().fit(train.charges).predict(test.charges)
-    rows.append({"Probability above, %": "charge comparison", **_errors(comparison, test)})
+    rows.append({"Table": "None: charge comparison", **_errors(comparison, test)})
     return markdown("Probability cuts", rows)
 
 
@@ -167,6 +181,7 @@ def gamma_to_neutron_ratios(run: Run) -> str:
     train, test = _train_and_test()
     classes = _knn(_labeller(), train.charges, train.charges).predict(test.charges)
     labels = _labeller().predict_proba(test.charges).argmax(axis=1)
+    ours = _knn(_default(), train.charges, train.charges).predict(test.charges)
     rows = []
     for ratio in RATIOS:
         by_label, by_truth = (_mixed(each, ratio) for each in (labels, test.truth))
@@ -177,6 +192,7 @@ def gamma_to_neutron_ratios(run: Run) -> str:
                 "Against the mixture's labels, %": percent(np.mean((classes != labels)[by_label])),
                 "Paper's, %": percent(PUBLISHED_ERROR.get(ratio)) or ("below 5" if good else None),
                 "True error, %": percent(np.mean((classes != test.truth)[by_truth])),
+                "With our default labeller, %": percent(np.mean((ours != test.truth)[by_truth])),
             }
         )
     return markdown("Error by ratio of gammas to neutrons", rows)
