@@ -41,6 +41,7 @@ def report_files(
     text = _TEMPLATES.get_template("report.html.j2").render(
         core=core,
         description=describe(design),
+        front_end=design.front_end,
         signals=list(signals(design)),
         colours=COLOURS,
         held_out=held_out,

@@ -18,6 +18,7 @@ JOBS = {
     "regression": (SCINTILLATOR, f'kind = "gmm-knn"\nregress = true\n{GATES}'),
     "components": (SCINTILLATOR, f'kind = "gmm-knn"\nfeatures = 3\nprune = 4\n{GATES}'),
     "labelled": (f"{SCINTILLATOR}\nlabelled = false", f'kernel = "linear"\ncomponents = 3\n{GATES}'),
+    "triggered": (SCINTILLATOR, 'kind = "ccm"\n[front_end]'),
     "charges": ('files = "charges.npz"', 'kind = "gmm-knn"'),
     "boundary": ('files = "charges.npz"', 'kind = "gmm-knn"\nshrink = true\nshrink_share = 0.05'),
 }

@@ -73,11 +73,11 @@ def test_sim_of_no_folder_makes_none(tmp_path):
 
 def test_a_read_only_folder_still_passes(folder, monkeypatch, capsys):
     # Permissions do not stop root, so the refusal is staged.
-    def refuse(**options):
+    def refuse(path, content):
         raise OSError(errno.EROFS, "Read-only file system")
 
     monkeypatch.setattr("pulse2rtl.sim.simulate", lambda folder, simulator: Verdict(simulator))
-    monkeypatch.setattr("pulse2rtl.folder.TemporaryDirectory", refuse)
+    monkeypatch.setattr("pathlib.Path.write_bytes", refuse)
     assert main(["sim", str(folder)]) == 0
     assert "the report is not updated" in capsys.readouterr().err
 

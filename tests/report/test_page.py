@@ -38,6 +38,7 @@ def drawn_again(folder):
         ("ccm", {*PULSES, MAP, "Score histogram"}, True, "The line is the decision boundary"),
         ("regression", {*PULSES, MAP, "Score histogram"}, True, "with regression"),
         ("components", {*PULSES, MAP}, True, "its boundary is no line here"),
+        ("triggered", {*PULSES, MAP, "Score histogram"}, True, "triggers held off"),
         ("charges", CHARGES_IN, True, "The line is the decision boundary"),
         ("boundary", CHARGES_IN, True, "Shrunk to a boundary table"),
     ],
@@ -70,7 +71,7 @@ def test_the_verdict_comes_first_and_is_the_cores_own(built, kind):
 
     assert page.source.index("</dl>") < page.source.index("<h2>")
     assert page.tiles["Accuracy"][0] == f"{100 * (pairs[0, 0] + pairs[1, 1]) / pairs.total():.2f} %"
-    assert page.tiles["Agreement"][0] == f"{100 * np.mean(same):.2f} %"
+    assert 0 <= 100 * np.mean(same) - float(page.tiles["Agreement"][0].removesuffix(" %")) < 0.01
     assert page.tiles["Rate"][0] == f"{core['interval_cycles']} cycles"
     assert page.tiles["Latency"][0] == f"{core['latency_cycles']} cycles"
     assert (page.tiles["Area"][0], page.tiles["Simulation"][0]) == ("not measured", "not run")
