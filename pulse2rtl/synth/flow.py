@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 from pulse2rtl import toolchain
 from pulse2rtl.errors import InputError, ToolError
 from pulse2rtl.manifest import Manifest
-from pulse2rtl.synth.targets import TARGETS, Target
+from pulse2rtl.synth.targets import TARGETS, Router
 
 SEEDS = (1, 2, 3)
 # Above what any core reaches, so that placement and routing always work on the critical path.
@@ -23,16 +23,22 @@ AIMED_MHZ = 250
 
 @dataclass(frozen=True)
 class Synthesis:
-    """`mhz` is the median over the router's seeds, and None where nothing was routed."""
+    """`mhz` is the median over the router's seeds, and None where nothing was routed.
+
+    `misfit` says why, if the core is too large for the device.
+    """
 
     target: str
     resources: dict[str, int]
     area: int | None
     mhz: float | None
+    misfit: str | None = None
 
     def __str__(self) -> str:
         parts = ", ".join(f"{count:,} {resource}" for resource, count in self.resources.items())
         text = parts if self.area is None else f"area {self.area:,} ({parts})"
+        if self.misfit:
+            return f"{self.target}: {text}; no clock rate, since {self.misfit}"
         return f"{self.target}: {text}" + (f"; routes at {self.mhz:.0f} MHz" if self.mhz else "")
 
 
@@ -46,30 +52,56 @@ def synthesise_sources(sources: Mapping[str, bytes], top: str, *, target: str, r
     if target not in TARGETS:
         raise InputError(f"target must be one of {list(TARGETS)}, not {target!r}")
     family = TARGETS[target]
-    routed = route and bool(family.router)
+    router = family.router if route else None
     # The WebAssembly tools see only relative paths below their working folder.
     with TemporaryDirectory(prefix="pulse2rtl-") as name:
         work = Path(name)
         for file, text in sources.items():
             (work / file).write_bytes(text)
         script = [f"{family.command} -top {top}", "tee -q -o cells.json stat -json"]
-        script += ["write_json netlist.json"] if routed else []
+        script += [*router.preparation, "write_json netlist.json"] if router else []
         toolchain.run([wasm_tool("yosys"), "-q", "-p", "; ".join(script), *sources], cwd=work)
         cells = json.loads((work / "cells.json").read_bytes())["design"]["num_cells_by_type"]
         resources = family.resources(cells)
-        return Synthesis(target, resources, family.area(resources), _mhz(family, work) if routed else None)
+        mhz, misfit = _route(router, work) if router else (None, None)
+        return Synthesis(target, resources, family.area(resources), mhz, misfit)
 
 
 def wasm_tool(name: str) -> Path:
     return Path(sysconfig.get_path("scripts"), f"yowasp-{name}")
 
 
-def _mhz(family: Target, work: Path) -> float:
-    program, *options = family.router
+def _route(router: Router, work: Path) -> tuple[float | None, str | None]:
+    """The clock rate, or why the core does not fit."""
+    for file, text in router.files.items():
+        (work / file).write_bytes(text)
+    try:
+        return _mhz(router, work), None
+    except ToolError:
+        logs = "".join(path.read_text(errors="replace") for path in sorted(work.glob("seed*.log")))
+        if misfit := describe_misfit(logs, router.device):
+            return None, misfit
+        raise
+
+
+def describe_misfit(log: str, device: str) -> str | None:
+    """From the log of a run that failed; None unless it failed for want of room."""
+    table = re.findall(r"(\w+): +(\d+)/ *(\d+) +\d+%", log)
+    use = {kind: (int(used), int(there)) for kind, used, there in table}
+    if over := [f"{used:,} of {there:,} {kind}" for kind, (used, there) in use.items() if used > there]:
+        return f"it is too large for the {device}: it needs {', '.join(over)}"
+    if "Unable to find legal placement" in log:
+        return f"it fills the {device} too tightly to be placed"
+    return None
+
+
+def _mhz(router: Router, work: Path) -> float:
+    program, *options = router.command
     options += ["--json", "netlist.json", "--freq", str(AIMED_MHZ), "--timing-allow-fail"]
 
     def routed(seed: int) -> float:
-        log = toolchain.run([wasm_tool(program), *options, "--seed", str(seed)], cwd=work)
+        own = ["--seed", str(seed), "--log", f"seed{seed}.log"]
+        log = toolchain.run([wasm_tool(program), *options, *own], cwd=work)
         rates = re.findall(r"Max frequency for clock .*: ([\d.]+) MHz", log)
         if not rates:
             raise ToolError(f"{program} reported no clock rate")
