@@ -26,7 +26,9 @@ _FIELDS = {
     r"unresolved": "The pulse is clipped or saturated, or its charge is outside the resolved range",
     r"q_tail": "Charge in the tail gate",
     r"q_total": "Charge in the total gate",
-    r"score\w*": "A score of the decision",
+    r"score": "Zero or more gives class 1",
+    r"score_\d+": "That class's score; the highest wins",
+    r"score_\d+_\d+": "Zero or more votes for the second of these two classes",
     r"e\d+": "A target, summed over the nearest neighbours; the unit makes it their mean",
     r"ratio": "e1 / e2",
     r"pile_up": "A second pulse rises within the window",
@@ -43,7 +45,8 @@ def port_meanings(core: Manifest) -> dict[str, str]:
 
 
 def field_meanings(core: Manifest) -> dict[str, str]:
+    known = _FIELDS | ({"wrong_length": "Always zero behind a front end"} if core.classifier else {})
     return {
-        name: next((text for pattern, text in _FIELDS.items() if re.fullmatch(pattern, name)), "")
+        name: next((text for pattern, text in known.items() if re.fullmatch(pattern, name)), "")
         for name in core.fields
     }

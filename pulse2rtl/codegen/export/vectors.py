@@ -45,7 +45,10 @@ def vectors(design: Design, core: Manifest) -> Vectors:
     front, lanes = design.front_end, core.samples_per_clock
     spacing = max(core.interval_cycles, front.hold_off // lanes if front else 0)
     count = min(MOST_PULSES, 1 + CYCLE_BUDGET // spacing, max(SAMPLE_BUDGET // core.samples, 2))
-    pulses = _varied(design, _candidates(design, CANDIDATES_A_PULSE * count), count)
+    plain = _candidates(design, CANDIDATES_A_PULSE * count)
+    steered = _as_triggered(design, _steered(design, _as_triggered(design, plain)))
+    # Only a plain pulse is sure to trigger, so one comes first.
+    pulses = np.concatenate([plain[:1], _varied(design, np.concatenate([steered, plain[1:]]), count - 1)])
     if front:
         stream = _stream(design, pulses, lanes)
         fields = design.evaluate_stream(stream, first_timestamp=FIRST_TIMESTAMP)
@@ -89,6 +92,27 @@ def _candidates(design: Design, count: int) -> np.ndarray:
         return _from_upright(design, upright, front.polarity)
     level, height, roughness = span * rng.random((3, *column)) ** np.reshape([3, 1, 8], (3, 1, 1))
     return _from_upright(design, level + height * shapes + roughness * noise, rng.choice([1, -1], column))
+
+
+def _steered(design: Design, pulses: np.ndarray) -> np.ndarray:
+    """The nearest pulses that project well within range, since a saturated output hides a wrong weight."""
+    rows, limits = design.projection.rows, design.window.range
+    weights = np.array([np.array(row.weights, float) / 2.0**row.shift for row in rows])
+    outputs = pulses @ weights.T + [row.offset / 2**row.shift for row in rows]
+    low, high = np.array([(each.low, each.high) for each in design.projection.ranges], float).T
+    wanted = low + (high - low) * np.random.default_rng(1).uniform(0.3, 0.7, outputs.shape)
+    moved = pulses + (wanted - outputs) @ np.linalg.pinv(weights).T
+    return np.rint(moved).clip(limits.low, limits.high).astype(np.int64)
+
+
+def _as_triggered(design: Design, pulses: np.ndarray) -> np.ndarray:
+    """The windows that a front end, if there is one, would cut from these pulses."""
+    front = design.front_end
+    if not front:
+        return pulses
+    quiet = _from_upright(design, np.array(_quiet_level(design)), front.polarity)
+    margins = (0, 0), (front.pre_trigger + BLOCK, design.window.samples + front.reach)
+    return front.cut(np.pad(pulses, margins, constant_values=quiet), design.window)[0]
 
 
 def _varied(design: Design, candidates: np.ndarray, count: int) -> np.ndarray:
