@@ -104,7 +104,10 @@ def _train(job: Job, source: Path, context: Context, existing: Design | None = N
     agreement = outcome.evidence.agreement(outcome.design)
     context.say(f"Quantised: {agreement}")
     agreement.require_within_budget()
-    return replace(outcome, design=replace(outcome.design, front_end=dataset.front_end))
+    evidence = replace(
+        outcome.evidence, metrics=outcome.evidence.metrics | {"synthetic": bool(job.data.synthetic)}
+    )
+    return Outcome(replace(outcome.design, front_end=dataset.front_end), evidence)
 
 
 def _write_image(job: Job, source: Path, core_folder: Path, folder: Path, say: Callable[[str], None]) -> None:

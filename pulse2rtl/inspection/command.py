@@ -10,9 +10,8 @@ from pulse2rtl.errors import InputError
 from pulse2rtl.inspection.first_job import first_job
 from pulse2rtl.inspection.picture import MAKER, picture
 from pulse2rtl.inspection.survey import Survey
-from pulse2rtl.prediction.sources import as_paths
 from pulse2rtl.pulses import channels
-from pulse2rtl.pulses.reading import Paths
+from pulse2rtl.pulses.reading import Paths, as_paths
 
 
 def inspect(

@@ -16,10 +16,10 @@ from pulse2rtl.errors import InputError
 from pulse2rtl.evidence import Evidence
 from pulse2rtl.prediction.drift import Reference
 from pulse2rtl.prediction.predictor import Part, Predictor, require_same_columns
-from pulse2rtl.prediction.sources import as_paths, split_runs
+from pulse2rtl.prediction.sources import split_runs
 from pulse2rtl.progress import progress
 from pulse2rtl.pulses import ReadOptions
-from pulse2rtl.pulses.reading import Paths
+from pulse2rtl.pulses.reading import Paths, as_paths
 from pulse2rtl.report.traits import takes_charges
 from pulse2rtl.validation import validated
 

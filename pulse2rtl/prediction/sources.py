@@ -1,7 +1,6 @@
 """Which files can be read on their own."""
 
 from contextlib import suppress
-from os import PathLike
 from pathlib import Path
 
 from pulse2rtl.errors import InputError
@@ -10,15 +9,7 @@ from pulse2rtl.pulses.formats import file_chunks
 from pulse2rtl.pulses.formats.compass import header_word
 from pulse2rtl.pulses.formats.detection import detect
 from pulse2rtl.pulses.formats.records import first_bytes
-from pulse2rtl.pulses.reading import Paths
 from pulse2rtl.pulses.selection import Selection
-
-
-def as_paths(files: Paths) -> list[Path]:
-    paths = [Path(files)] if isinstance(files, str | PathLike) else [Path(file) for file in files]
-    if not paths:
-        raise InputError("no file was given")
-    return paths
 
 
 def split_runs(paths: list[Path], options: ReadOptions) -> list[list[Path]]:

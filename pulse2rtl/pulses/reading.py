@@ -41,7 +41,7 @@ def read(path: Paths, *, max_events: int | None = None, one_channel: bool = Fals
 
 def read_chunks(path: Paths, *, one_channel: bool = False, **options: Any) -> Iterator[Pulses]:
     """The events of `read`, a few megabytes at a time. No chunk is empty, and each note comes once."""
-    paths, checked = _as_paths(path), validated(ReadOptions, options)
+    paths, checked = as_paths(path), validated(ReadOptions, options)
     selection = Selection(checked, one_channel=one_channel)
     held: Pulses | None = None  # One chunk waits, so that the last can carry what is noted at the end.
     notes: list[str] = []
@@ -72,7 +72,7 @@ def channels(path: Paths, **options: Any) -> list[int]:
     """The channels that have events, whatever `channel` says; empty if the format names none."""
     checked = validated(ReadOptions, {**options, "channel": None, "labelled": False})
     selection = Selection(checked, one_channel=False)
-    for file, item in _run_chunks(_as_paths(path), checked):
+    for file, item in _run_chunks(as_paths(path), checked):
         if isinstance(item, Pulses):
             try:
                 selection.keep(item)
@@ -81,7 +81,7 @@ def channels(path: Paths, **options: Any) -> list[int]:
     return selection.kept_channels()
 
 
-def _as_paths(path: Paths) -> list[Path]:
+def as_paths(path: Paths) -> list[Path]:
     paths = [Path(path)] if isinstance(path, str | PathLike) else [Path(each) for each in path]
     if not paths:
         raise InputError("no file was given")

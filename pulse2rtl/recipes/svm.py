@@ -43,6 +43,7 @@ def pca_svm(dataset: Dataset, context: Context) -> Outcome:
     model = PcaSvm(
         kernel=options.kernel,
         components=options.components,
+        score_fewer=True,
         leakage=options.leakage,
         polarity=data.polarity,
         baseline_samples=data.baseline_samples,

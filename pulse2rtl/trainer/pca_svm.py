@@ -31,6 +31,7 @@ MOST_COMPONENTS_TRIED = 10
 # libsvm's time grows with the square of the pulses, and a few directions are well known from this many.
 MOST_EXACT_PULSES = 5000
 MOST_SURVEYED_PULSES = 20_000
+MOST_EXACT_SAMPLES = 512
 DEGREES = {"linear": 1, "cubic": 3}
 
 
@@ -38,6 +39,7 @@ class PcaSvm(ClassifierMixin, BaseEstimator):
     """Baseline, PCA, StandardScaler and SVC, with the component count chosen by 5-fold cross-validation.
 
     `components` is a number, "auto" (the fewest within one standard error of the best) or "paper".
+    With a number, `score_fewer` also cross-validates the smaller counts.
     With `leakage`, the threshold lets that share of the first class through as the second.
     After `fit`, `pipeline_` is the model and `cv_accuracy_` maps each count tried to its folds' accuracies.
     """
@@ -47,6 +49,7 @@ class PcaSvm(ClassifierMixin, BaseEstimator):
         *,
         kernel: Literal["linear", "cubic"] = "cubic",
         components: int | Literal["auto", "paper"] = "auto",
+        score_fewer: bool = False,
         C: float = 1.0,
         leakage: float | None = None,
         polarity: int | Literal["auto"] = "auto",
@@ -56,6 +59,7 @@ class PcaSvm(ClassifierMixin, BaseEstimator):
     ) -> None:
         self.kernel = kernel
         self.components = components
+        self.score_fewer = score_fewer
         self.C = C
         self.leakage = leakage
         self.polarity = polarity
@@ -85,7 +89,7 @@ class PcaSvm(ClassifierMixin, BaseEstimator):
         elif self.components == "paper":
             self.components_ = paper_rule(accuracy, merit)
         else:
-            self.components_ = counts[0]
+            self.components_ = counts[-1]
         features = self._features(self.components_).fit(some)
         values = in_blocks(features.transform, pulses)
         svm = self._svm(len(values)).fit(values, labels)
@@ -127,11 +131,16 @@ class PcaSvm(ClassifierMixin, BaseEstimator):
             )
         if degree > 1:
             require_few_terms(int(self.components), degree, len(self.classes_))
-        return [int(self.components)]
+        fewer = range(1, min(self.components, MOST_COMPONENTS_TRIED + 1)) if self.score_fewer else ()
+        return [*fewer, int(self.components)]
 
     def _features(self, components: int) -> Pipeline:
         baseline = Baseline(polarity=self.polarity, baseline_samples=self.baseline_samples)
-        return make_pipeline(baseline, PCA(components, random_state=self.random_state), StandardScaler())
+        # scikit-learn's own choice for few pulses is approximate, which is worth it only for long windows.
+        solver = "covariance_eigh" if self.n_features_in_ <= MOST_EXACT_SAMPLES else "auto"
+        return make_pipeline(
+            baseline, PCA(components, svd_solver=solver, random_state=self.random_state), StandardScaler()
+        )
 
     def _svm(self, pulses: int) -> BaseEstimator:
         degree = DEGREES[self.kernel]
