@@ -1,0 +1,219 @@
+"""`pulse2rtl build` on files as users have them."""
+
+import numpy as np
+import pytest
+from tools import cli, contents, figure
+
+import pulse2rtl
+from pulse2rtl.cli import main
+from pulse2rtl.errors import InputError
+from pulse2rtl.manifest import Manifest
+from pulse2rtl.pulses.scintillator import scintillator_pulses
+from pulse2rtl.pulses.silicon import Beam, silicon_pulses
+
+JOB = """name = "ions"
+[data]
+files = ["pulses.csv"]
+label = "isotope"
+adc_bits = 8
+[model]
+kernel = "linear"
+components = 3
+"""
+
+
+def table(pulses):
+    header = ",".join([*(f"s{n}" for n in range(pulses.samples.shape[1])), "isotope"])
+    rows = (
+        ",".join([*map(str, row), label]) for row, label in zip(pulses.samples, pulses.labels, strict=True)
+    )
+    return "\n".join([header, *rows]) + "\n"
+
+
+@pytest.fixture
+def lab(tmp_path):
+    folder = tmp_path / "mesures d'été"
+    folder.mkdir()
+    (folder / "pulses.csv").write_text(table(silicon_pulses("carbon", count=200)))
+    (folder / "job.toml").write_text(JOB)
+    return folder
+
+
+def run(lab):
+    return main(["build", str(lab / "job.toml"), "-o", str(lab / "my core")])
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "cause"),
+    [
+        ("job.toml", "pulses.csv", "missing.csv", "missing.csv: No such file"),
+        ("pulses.csv", "13C", "12C", "only one class, '12C'"),
+        ("pulses.csv", "\n24,", "\nNaN,", "pulses.csv"),
+        ("job.toml", "adc_bits = 8", "adc_bits = 7", "outside 0 to 127"),
+        ("job.toml", "adc_bits = 8", "", "adc_bits is missing"),
+        ("job.toml", "kernel", "kernal", "unknown key [model] kernal; did you mean [model] kernel?"),
+        ("job.toml", "components = 3", "samples_per_clock = 4", "did you mean [hardware] samples_per_clock?"),
+        ("job.toml", "components = 3", "[hardware]\nsamples_per_clock = 3", "expected 1, 2, 4, 8 or 16"),
+        ("job.toml", "components = 3", "[hardware]\nmax_latency_cycles = 2", "cannot be met"),
+        ("job.toml", "components = 3", "components = 300", "1 to"),
+        ("job.toml", "components = 3", "prune = 4", 'prune has no meaning for kind = "pca-svm"'),
+        ("job.toml", '"linear"', '"rbf"', "expected 'linear' or 'cubic'"),
+        ("job.toml", '"ions"', '"36Ar"', "not a Verilog identifier"),
+        ("job.toml", '"ions"', '"module"', "reserved word"),
+        ("job.toml", '"ions"', "\N{LEFT DOUBLE QUOTATION MARK}ions", "straight"),
+        ("job.toml", 'name = "ions"', "", "name is missing"),
+    ],
+)
+def test_bad_input_exits_2_with_its_cause_and_leaves_the_earlier_build(lab, capsys, file, old, new, cause):
+    assert run(lab) == 0
+    earlier = contents(lab / "my core")
+    (lab / file).write_text((lab / file).read_text().replace(old, new), "utf-8")
+    assert run(lab) == 2
+    assert cause in capsys.readouterr().err
+    assert contents(lab / "my core") == earlier
+
+
+def test_a_job_file_from_windows_gives_the_same_bytes(lab):
+    run(lab)
+    earlier = contents(lab / "my core")
+    (lab / "job.toml").write_bytes(JOB.replace("\n", "\r\n").encode("utf-8-sig"))
+    assert run(lab) == 0
+    assert contents(lab / "my core") == earlier
+
+
+def test_the_command_is_quiet_in_a_pipe_and_its_folder_passes_sim(lab):
+    built = cli("build", "job.toml", "-o", "my core", cwd=lab)
+    assert (built.returncode, built.stderr) == (0, "")
+    assert "95 % bound" in built.stdout
+    checked = cli("sim", lab / "my core")
+    assert checked.returncode == 0, checked.stderr
+    assert "the paper's neural network" in checked.stdout
+
+
+def test_help_loads_no_heavy_library():
+    loaded = cli("--help", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    assert "argparse" in loaded
+    assert "numpy" not in loaded
+
+
+@pytest.mark.parametrize("kernel", ["linear", "cubic"])
+def test_three_isotopes_with_awkward_names(tmp_path, build_job, kernel):
+    pulses = silicon_pulses(
+        Beam(energies_mev={"12C": 98, "13C": 97, "14C": 96}, samples=60, arrival_ns=12, jitter_ns=1),
+        count=600,
+    )
+    names = np.array(["<script>", "=1+1\nmodule", "a]; exit */ `x"])
+    labels = names[np.unique(pulses.labels, return_inverse=True)[1]]
+    np.savez(tmp_path / "run.npz", samples=pulses.samples, labels=labels)
+    folder, _ = build_job(
+        f"name = 'three'\n[data]\nfiles = ['run.npz']\nadc_bits = 8\n[model]\nkernel = '{kernel}'"
+    )
+    assert Manifest.read(folder).classes == names.tolist()
+    assert np.mean(pulse2rtl.load(folder).predict(pulses.samples) == labels) > 0.9
+    assert pulse2rtl.simulate(folder, simulator="icarus").agreement.total == 120
+
+
+@pytest.fixture
+def runs(tmp_path):
+    """Synthetic runs of a gamma source and of a neutron source, which also gives gammas."""
+    made = {
+        "cobalt": scintillator_pulses(count=3000, seed=1, gammas_per_neutron=np.inf),
+        "californium": scintillator_pulses(count=6000, seed=2),
+        "later": scintillator_pulses(count=1000, seed=3),
+    }
+    for name, pulses in made.items():
+        np.save(tmp_path / f"{name}.npy", pulses.samples)
+        np.savez(tmp_path / f"{name}.npz", samples=pulses.samples, labels=pulses.labels)
+    return made
+
+
+def scintillator_job(data, model=""):
+    return f"name = 'psd'\n[data]\nadc_bits = 14\n{data}\n[model]\n{model}"
+
+
+@pytest.mark.parametrize("model", ["components = 4", "kind = 'gmm-knn'"])
+def test_a_mixed_run_is_labelled_by_its_bands_anchored_on_the_gamma_run(build_job, runs, model):
+    folder, printed = build_job(
+        scintillator_job("files = {gamma = 'cobalt.npy', mixed = 'californium.npy'}", model)
+    )
+    assert "anchored on" in printed
+    design, later = pulse2rtl.load(folder), runs["later"]
+    resolved = ~design.evaluate(later.samples)["unresolved"]
+    assert np.mean((design.predict(later.samples) == later.labels)[resolved]) > 0.97
+
+
+def test_a_run_with_one_label_and_two_bands_is_refused_unless_the_job_insists(build_job, runs):
+    files = "files = {gamma = 'cobalt.npy', neutron = 'californium.npy'}\n"
+    with pytest.raises(InputError, match="'neutron' show two bands"):
+        build_job(scintillator_job(files, "components = 2"))
+    assert "Wrote psd" in build_job(scintillator_job(files + "trust_labels = true", "components = 2"))[1]
+
+
+@pytest.mark.parametrize("kind", ["gmm-knn", "ccm", "pca-svm"])
+def test_gammas_alone_are_refused(build_job, runs, kind):
+    with pytest.raises(InputError, match="no second population"):
+        build_job(scintillator_job("files = ['cobalt.npy']", f"kind = '{kind}'"))
+
+
+def test_test_files_are_the_held_out_pulses_and_cuts_apply_to_both(build_job, runs):
+    data = "files = ['californium.npz']\ntest_files = ['later.npz']\ncharge_range = [4000, 1e9]"
+    folder, printed = build_job(scintillator_job(data, "components = 3"))
+    held_out, later = np.load(folder / "held_out.npz")["samples"], runs["later"].samples
+    count = int(figure(r"first (\d+) samples", printed))
+    charges = (later[:, :count].mean(axis=1, keepdims=True) - later).sum(axis=1)
+    assert np.array_equal(held_out, later[charges >= 4000])
+
+
+def test_cuts_on_time_and_flags(tmp_path, build_job):
+    pulses = scintillator_pulses(count=4000, seed=4)
+    light = 15_000 - pulses.samples.astype(int)
+    fields = ["<u2", "<u2", "<u8", "<u2", "<u2", "<u4"]
+    events = np.zeros(
+        4000, list(zip(["board", "channel", "time", "long", "short", "flags"], fields, strict=True))
+    )
+    events["long"], events["short"] = (light[:, 50:end].sum(axis=1).clip(0) // 2 for end in (200, 60))
+    events["time"], events["flags"] = np.arange(4000), np.where(np.arange(4000) % 10, 0x4000, 0xC000)
+    (tmp_path / "run.BIN").write_bytes(b"\xe5\xca" + events.tobytes())
+    _, printed = build_job(
+        scintillator_job(
+            "files = ['run.BIN']\ntime_range = [1000, 9999]\ndrop_flags = 0x8000", "kind = 'ccm'"
+        )
+    )
+    assert "time_range removes 1,000 events" in printed
+    assert "drop_flags removes 300 events" in printed
+
+
+@pytest.mark.parametrize("model", ["kind = 'ccm'", "kernel = 'linear'\ncomponents = 4"])
+def test_the_threshold_is_set_for_a_leakage(build_job, model):
+    job = (
+        f"name = 'psd'\n[data]\nsynthetic = 'scintillator'\ncount = 20_000\n[model]\n{model}\nleakage = 0.02"
+    )
+    design = pulse2rtl.load(build_job(job)[0])
+    results = design.evaluate(scintillator_pulses(count=15_000, seed=5, gammas_per_neutron=np.inf).samples)
+    counted = ~results["unresolved"] if design.charges else slice(None)
+    assert 0.014 < results["class"][counted].mean() < 0.026
+
+
+def test_gates_in_nanoseconds(build_job):
+    job = (
+        "name = 'psd'\n[data]\nsynthetic = 'scintillator'\ncount = 3000\n"
+        "[model]\nkind = 'ccm'\ngates_ns = [96, 124, 220]"
+    )
+    folder, printed = build_job(job)
+    assert "Q_total from sample 48, Q_tail from 62, both up to 110" in printed
+    design, pulses = pulse2rtl.load(folder), scintillator_pulses(count=200, seed=6).samples
+    light = pulses[:, : int(figure(r"first (\d+) samples", printed))].mean(axis=1, keepdims=True) - pulses
+    for field, start in (("q_total", 48), ("q_tail", 62)):
+        counts = light[:, start:110].sum(axis=1) / design.scales[field]
+        assert np.array_equal(design.evaluate(pulses)[field], np.floor(counts + 1e-6).clip(max=65535))
+
+
+@pytest.mark.parametrize("model", ["regress = true", "features = 3", "features = 'samples'\nprune = 4"])
+def test_jobs_for_the_scanning_core(build_job, model):
+    job = (
+        f"name = 'psd'\n[data]\nsynthetic = 'scintillator'\ncount = 2000\n[model]\nkind = 'gmm-knn'\n{model}"
+    )
+    folder, printed = build_job(job + "\n[hardware]\nlanes = 2\nmultipliers = 'dsp'")
+    assert figure(r"labels on ([\d.]+)%", printed) > 90
+    assert ("ratio" in Manifest.read(folder).fields) == ("regress" in model)
+    assert pulse2rtl.simulate(folder).agreement.total > 200
