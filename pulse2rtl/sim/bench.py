@@ -124,6 +124,9 @@ async def wrong_lengths(dut: Any) -> None:
     events.append(rng.choice(EVENTS))
     harness.send(events)
     await harness.expect(events, "among packets of the wrong length")
+    for event in {len(event.beats): event for event in events}.values():
+        harness.send([event])
+        await harness.expect([event], f"a packet of {len(event.beats)} beats with none behind it")
     harness.source.set_pause_generator(bursts(rng, 3, beats))
     harness.sink.set_pause_generator(bursts(rng, SCRIPT.patience, 4))
     harness.send(events)

@@ -3,26 +3,23 @@
 from dataclasses import replace
 from pathlib import Path
 
-from pulse2rtl.codegen import Hardware, plan
+from pulse2rtl.codegen import Core
 from pulse2rtl.codegen.registers import OFFSETS, load_image
 from pulse2rtl.design import Design, Neighbours, Polynomial, Range
 from pulse2rtl.errors import InputError
 from pulse2rtl.manifest import IMAGE_FILE, Manifest
-from pulse2rtl.validation import validated
 
 Writes = list[tuple[int, int]]
 
 
-def changes(
-    folder: Path, core: Manifest, design: Design, other: Design | None
-) -> list[tuple[Design, Writes]]:
+def changes(folder: Path, core: Manifest, planned: Core, other: Design | None) -> list[tuple[Design, Writes]]:
     """Each design in turn with its register writes, ending with the folder's own."""
     if not core.registers:
         return []
+    design = planned.model
     if any(register.name == "gain" for register in core.registers):
         gains = (design.gain * 7 // 8 + 1, min(design.gain * 5 // 4, 0xFFFF), design.gain)
         return [(replace(design, gain=gain), [(OFFSETS["gain"], gain)]) for gain in gains]
-    planned = plan(design, validated(Hardware, core.hardware))
     other = other or _variation(design)
     try:
         own = _parsed((folder / IMAGE_FILE).read_bytes())

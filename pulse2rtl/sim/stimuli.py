@@ -4,10 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from pulse2rtl.design import Boundary, Design, Neighbours, Projection
+from pulse2rtl.design import Boundary, Design, Neighbours
 from pulse2rtl.design.boundary import step_starts
+from pulse2rtl.design.design import UNITY_GAIN
+from pulse2rtl.sim.aiming import across_changes, on_rounding_edges, pulses_giving, pulses_hitting
 
 RANDOM_PULSES = 2000
+# Not every pulse that is aimed at an edge lands on it.
+EDGE_REPEATS = 8
 
 
 def stimuli(design: Design) -> Iterator[tuple[str, np.ndarray]]:
@@ -26,39 +30,57 @@ def stimuli(design: Design) -> Iterator[tuple[str, np.ndarray]]:
 
     positive = np.array([[weight > 0 for weight in row.weights] for row in projection.rows])
     patterns = np.concatenate([positive, ~positive, np.full((2, window.samples), [[True], [False]])])
-    yield "extremes", np.where(patterns, high, low).astype(dtype)
+    extremes = np.where(patterns, high, low).astype(dtype)
+    yield "extremes", extremes
 
     reach = np.array([float(limits.magnitude) for limits in projection.ranges])
     scales = 2.0 ** -rng.integers(0, 12, (RANDOM_PULSES, 1)).clip(rng.integers(0, 12, (RANDOM_PULSES, 1)))
     scales[::2] = 1
     targets = reach * scales * rng.uniform(-1, 1, (RANDOM_PULSES, len(reach)))
-    yield "working range", pulses_giving(projection, targets, rng).astype(dtype)
-    if isinstance(design.decision, Neighbours):
-        yield (
-            "near table entries",
-            pulses_giving(projection, _near_entries(design.decision, reach, rng), rng).astype(dtype),
-        )
-    if isinstance(design.decision, Boundary):
-        yield (
-            "on each threshold",
-            pulses_giving(projection, _on_thresholds(design.decision, reach), rng).astype(dtype),
-        )
+    working = pulses_giving(projection, targets, rng).astype(dtype)
+    yield "working range", working
+    noise = rng.integers(low, high, (RANDOM_PULSES // 4, window.samples), dtype, endpoint=True)
+    varied = np.concatenate([working[: RANDOM_PULSES // 5], noise[: RANDOM_PULSES // 20], extremes])
+    for name, pulses in _on_edges(design, varied, rng):
+        if len(pulses):
+            yield name, pulses.astype(dtype)
+    yield "noise", noise
+
+
+def _on_edges(
+    design: Design, varied: np.ndarray, rng: np.random.Generator
+) -> Iterator[tuple[str, np.ndarray]]:
+    projection, decision = design.projection, design.decision
+
+    def hitting(outputs: np.ndarray) -> np.ndarray:
+        return pulses_hitting(projection, np.rint(outputs * (UNITY_GAIN / design.gain)), rng)
+
+    if isinstance(decision, Neighbours):
+        yield "near table entries", hitting(_near_entries(decision, rng))
+    if isinstance(decision, Boundary):
+        yield "on each threshold", hitting(_on_thresholds(decision))
     if design.charges:
-        edges = np.zeros((4, len(reach)))
         resolved = design.charges.resolved
-        edges[:, design.charges.total] = resolved.low - 1, resolved.low, resolved.high, resolved.high + 1
-        yield "on the resolved range's edges", pulses_giving(projection, edges, rng).astype(dtype)
-    yield "noise", rng.integers(low, high, (RANDOM_PULSES // 4, window.samples), dtype, endpoint=True)
+        edges = np.zeros((4 * EDGE_REPEATS, design.charges.total + 1))
+        edges[:, -1] = (resolved.low - 1, resolved.low, resolved.high, resolved.high + 1) * EDGE_REPEATS
+        yield "on the resolved range's edges", hitting(edges)
+    # A regressor has no class, but its first sum changes with its neighbours.
+    fields = [name for name in ("class", "e1", "saturated", "unresolved") if name in design.fields]
+    changes = np.concatenate([across_changes(design, name, varied, rng) for name in fields])
+    yield "across a change of result", changes
+    if any(row.shift for row in projection.rows):
+        # Where only the class comes out, a wrong rounding shows only next to a change of class.
+        yield "on rounding edges", on_rounding_edges(projection, np.concatenate([changes[::3], varied[::3]]))
 
 
-def _near_entries(table: Neighbours, reach: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def _near_entries(table: Neighbours, rng: np.random.Generator) -> np.ndarray:
     """Entries themselves, and midpoints of pairs, where distances tie."""
     first, second = table.points[rng.integers(table.entries, size=(2, RANDOM_PULSES))]
     second[::2] = first[::2]
-    return np.pad((first + second) // 2, ((0, 0), (0, len(reach) - first.shape[1])))
+    return (first + second) // 2
 
 
-def _on_thresholds(boundary: Boundary, reach: np.ndarray) -> np.ndarray:
+def _on_thresholds(boundary: Boundary) -> np.ndarray:
     """Each threshold and one below it, at both ends of its step."""
     starts = step_starts(len(boundary.thresholds) + 1, boundary.step_bits)
     thresholds = np.array(boundary.thresholds)
@@ -67,15 +89,4 @@ def _on_thresholds(boundary: Boundary, reach: np.ndarray) -> np.ndarray:
         for less in (0, 1)
         for total in (starts[:-1], starts[1:] - 1)
     ]
-    return np.pad(np.concatenate(points), ((0, 0), (0, len(reach) - 2)))
-
-
-def pulses_giving(projection: Projection, outputs: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Noisy legal pulses whose projection comes as near to `outputs` as least squares gets it."""
-    limits = projection.window.range
-    weights = np.array([np.array(row.weights, float) / 2.0**row.shift for row in projection.rows])
-    offsets = np.array([row.offset / 2**row.shift for row in projection.rows])
-    middle, span = (limits.low + limits.high) / 2, limits.high - limits.low
-    pulses = middle + span * rng.uniform(-0.1, 0.1, (len(outputs), projection.window.samples))
-    pulses += (outputs - offsets - pulses @ weights.T) @ np.linalg.pinv(weights).T
-    return np.rint(pulses).clip(limits.low, limits.high)
+    return np.concatenate(points)

@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from pulse2rtl.codegen import Hardware, plan
 from pulse2rtl.codegen.words import integers, to_beats, to_words
 from pulse2rtl.design import Design, Neighbours, load
 from pulse2rtl.errors import CheckError, InputError
@@ -21,8 +22,10 @@ from pulse2rtl.sim.icarus import Icarus
 from pulse2rtl.sim.reloading import changes
 from pulse2rtl.sim.script import MULTIPLIES_FILE, SCRIPT_FILE, Change, Event, Script
 from pulse2rtl.sim.stimuli import stimuli
+from pulse2rtl.sim.tables import check_tables
 from pulse2rtl.sim.verdict import Verdict
 from pulse2rtl.sim.verilator import Verilator
+from pulse2rtl.validation import validated
 
 SIMULATORS: dict[str, type[Backend]] = {"verilator": Verilator, "icarus": Icarus}
 # cocotb is a hundred times slower than the loop, so it takes this much of each set, evenly spread.
@@ -56,6 +59,7 @@ def simulate(
     if reload is not None and not any(register.name == "commit" for register in top.registers or ()):
         raise InputError(f"the core in {folder} cannot be reloaded")
     core, sources, verdict, numbers = top.classifier or top, top.sources(folder), Verdict(simulator), count()
+    planned = plan(design, validated(Hardware, core.hardware))
     with TemporaryDirectory(prefix="pulse2rtl-") as work:
 
         def start(wrapper: Mapping[str, bytes], manifest: Manifest) -> Backend:
@@ -73,7 +77,8 @@ def simulate(
                 else stream
             )
             verdict.notes.append(check_stream(start, top, design, stream))
-        _run_benches(backend, design, samples, changes(folder, core, design, reload), verdict)
+        _run_benches(backend, design, samples, changes(folder, core, planned, reload), verdict)
+    verdict.notes.append(check_tables(sources, planned, top.top))
     if evidence:
         # The core's bits were shown above to be the design's.
         verdict.agreement = evidence.agreement(design)
