@@ -38,8 +38,11 @@ class Synthesis:
         parts = ", ".join(f"{count:,} {resource}" for resource, count in self.resources.items())
         text = parts if self.area is None else f"area {self.area:,} ({parts})"
         if self.misfit:
-            return f"{self.target}: {text}; no clock rate, since {self.misfit}"
-        return f"{self.target}: {text}" + (f"; routes at {self.mhz:.0f} MHz" if self.mhz else "")
+            text += f"; no clock rate, since {self.misfit}"
+        if self.mhz and (router := TARGETS[self.target].router):
+            text += f"; routes at {self.mhz:.0f} MHz"
+            text += "" if router.times_multipliers else ", not counting delays within hard multipliers"
+        return f"{self.target}: {text}"
 
 
 def synthesise(folder: str | os.PathLike[str], *, target: str = "xc7", route: bool = True) -> Synthesis:
@@ -102,7 +105,8 @@ def _mhz(router: Router, work: Path) -> float:
     def routed(seed: int) -> float:
         own = ["--seed", str(seed), "--log", f"seed{seed}.log"]
         log = toolchain.run([wasm_tool(program), *options, *own], cwd=work)
-        rates = re.findall(r"Max frequency for clock .*: ([\d.]+) MHz", log)
+        # An iCE40 multiplier without registers shows up as a clock of the packer's own.
+        rates = re.findall(r"Max frequency for clock +'(?!\$PACKER).*: ([\d.]+) MHz", log)
         if not rates:
             raise ToolError(f"{program} reported no clock rate")
         return float(rates[-1])

@@ -19,11 +19,14 @@ class Router:
     command: tuple[str, ...]
     preparation: tuple[str, ...] = ()
     files: Mapping[str, bytes] = field(default_factory=dict)
+    times_multipliers: bool = True
 
 
 # Where nextpnr has no out-of-context mode, a core has more ports than the device has pins. Left as loose
 # nets they give the same measure: from register to register.
 CLOCK_PIN_ONLY = "delete -port A:top x:* %i w:aclk %d"
+# nextpnr ignores paths through narrower Gowin LUTs. This netlist is only timed, so its function may change.
+GOWIN_LUT4_ONLY = tuple(f"chtype -map LUT{inputs} LUT4" for inputs in (1, 2, 3))
 
 
 @dataclass(frozen=True)
@@ -95,7 +98,12 @@ TARGETS = {
         },
         free_cells=r"SB_CARRY",
         # The largest iCE40 that has multipliers.
-        router=Router("iCE40 UP5K", ("nextpnr-ice40", "--up5k", "--package", "sg48"), (CLOCK_PIN_ONLY,)),
+        router=Router(
+            "iCE40 UP5K",
+            ("nextpnr-ice40", "--up5k", "--package", "sg48"),
+            (CLOCK_PIN_ONLY,),
+            times_multipliers=False,
+        ),
     ),
     "gowin": Target(
         command=YOSYS_COMMANDS["gowin"],
@@ -117,8 +125,9 @@ TARGETS = {
                 "--vopt=family=GW2A-18",
                 "--vopt=cst=clock.cst",
             ),
-            (CLOCK_PIN_ONLY, "iopadmap -inpad IBUF O:I A:top"),
+            (CLOCK_PIN_ONLY, "iopadmap -inpad IBUF O:I A:top", *GOWIN_LUT4_ONLY),
             {"clock.cst": b'IO_LOC "aclk" H11;\n'},
+            times_multipliers=False,
         ),
     ),
     "intel": Target(

@@ -37,7 +37,17 @@ def test_a_core_is_routed_without_pins_for_its_ports(tmp_path, monkeypatch, targ
     monkeypatch.setattr(flow, "SEEDS", (1,))
     result = synthesise(linear(tmp_path), target=target)
     assert 30 < result.mhz < 600
-    assert str(result).endswith(f"routes at {result.mhz:.0f} MHz")
+    assert str(result).endswith(
+        f"routes at {result.mhz:.0f} MHz, not counting delays within hard multipliers"
+    )
+
+
+def test_a_gowin_path_through_a_narrow_lut_is_timed(monkeypatch):
+    monkeypatch.setattr(flow, "SEEDS", (1,))
+    source = b"""module gate(input aclk, input [1:0] a, output reg y);
+        reg [1:0] held; always @(posedge aclk) {held, y} <= {a, ^held}; endmodule"""
+    # Straight from one flip-flop to the next would be over 3 GHz.
+    assert synthesise_sources({"gate.v": source}, "gate", target="gowin", route=True).mhz < 2000
 
 
 def test_a_core_too_large_to_route_gives_its_area_and_the_reason(tmp_path):
@@ -48,7 +58,8 @@ def test_a_core_too_large_to_route_gives_its_area_and_the_reason(tmp_path):
     )
 
 
-def test_any_other_failure_of_the_router_is_an_error():
+def test_any_other_failure_of_the_router_is_an_error(monkeypatch):
+    monkeypatch.setattr(flow, "SEEDS", (1,))
     no_clock = b"module gate(input a, b, output y); assign y = a & b; endmodule"
     with pytest.raises(ToolError, match="nextpnr-ice40"):
         synthesise_sources({"gate.v": no_clock}, "gate", target="ice40", route=True)
