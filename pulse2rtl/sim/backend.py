@@ -3,7 +3,7 @@
 import os
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
@@ -86,3 +86,7 @@ class Backend(ABC):
                 if outcome.tag in ("failure", "error", "skipped"):
                     cause = outcome.get("message") or outcome.get("type") or log
                     raise CheckError(f"{case.get('name', '').replace('_', ' ')}: {cause}")
+
+
+# Compiles the core's Verilog with further files, under the top module that the manifest names.
+Start = Callable[[Mapping[str, bytes], Manifest], Backend]

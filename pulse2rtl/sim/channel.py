@@ -1,6 +1,5 @@
 """Checking a front end: an ADC stream through the Verilog against the same stream through the design."""
 
-from collections.abc import Callable, Mapping
 from math import ceil
 
 import numpy as np
@@ -11,100 +10,108 @@ from pulse2rtl.design import Design
 from pulse2rtl.design.front_end import TIMESTAMP_BITS
 from pulse2rtl.errors import CheckError
 from pulse2rtl.manifest import Manifest
-from pulse2rtl.sim.backend import Backend
+from pulse2rtl.sim.backend import Start
+from pulse2rtl.sim.streams import one_pulse
 
 PROBE_MODULE = "pulse2rtl__stream"
 VALID, READY, RESET, REPORT = 1, 2, 4, 8
 PIPELINE_BEATS = 100
 # Halfway through a stream of a million samples or fewer, the timestamp wraps.
 WRAP_WITHIN = 1_000_000
+# A reset is tried in each of this many cycles after a window's first sample came in, and after its last.
+RESET_CYCLES = 32
 
 
-def hard_stream(design: Design, length: int, shapes: np.ndarray | None) -> np.ndarray:
-    """Random pulses on a drifting, stepping baseline, with pile-up, clipping and a start in mid-pulse."""
-    front, window, rng = design.front_end, design.window, np.random.default_rng(0)
-    assert front
-    span, spacing = (1 << window.bits) - 1, max(front.hold_off, window.samples)
-    steps = np.cumsum(
-        rng.normal(0, 2 * front.threshold, length) * (rng.random(length) < 0.3 / front.max_freeze)
-    )
-    drift = front.threshold * np.sin(np.arange(length) / (7.0 * spacing))
-    upright = (
-        span / 8 + (steps + drift).clip(-span / 8, span / 4) + rng.normal(0, front.threshold / 6, length)
-    )
-    ages = np.arange(window.samples)
-    for start in (-front.pre_trigger - 2, *rng.integers(0, length, length // (2 * spacing)).tolist()):
-        if shapes is not None and len(shapes) and rng.random() < 0.6:
-            pulse = front.upright(shapes[rng.integers(len(shapes))], window)
-            pulse = pulse - pulse[0]
-        else:
-            rise, fall = rng.uniform(0.5, 2 * front.delay), rng.uniform(1, window.samples / 2 + 1)
-            height = front.threshold * (2 * span / front.threshold) ** rng.random()
-            pulse = height * np.minimum(ages / rise, 1) * np.exp(-np.maximum(ages - rise, 0) / fall)
-        part = upright[max(start, 0) : max(start + window.samples, 0)]
-        part += pulse[max(-start, 0) :][: len(part)]
-    upright = np.rint(upright).clip(0, span).astype(np.int64)
-    return upright + window.range.low if front.polarity > 0 else window.range.high - upright
+class Player:
+    """Plays streams into a channel, with a control word for each cycle."""
 
-
-def check_stream(
-    start: Callable[[Mapping[str, bytes], Manifest], Backend],
-    core: Manifest,
-    design: Design,
-    stream: np.ndarray,
-) -> str:
-    """Play the stream with the output ready, then with gaps, stalls and a reset. Returns what was seen."""
-    front, window, lanes = design.front_end, design.window, core.samples_per_clock
-    assert front
-    # A flat tail at the bottom of the range triggers nothing, and carries the last events through.
-    tail = window.samples + front.pre_trigger + front.reach + PIPELINE_BEATS * lanes
-    floor = window.range.low if front.polarity > 0 else window.range.high
-    stream = np.pad(stream.astype(np.int64), (0, tail + -(len(stream) + tail) % lanes), constant_values=floor)
-    first_timestamp = (1 << TIMESTAMP_BITS) - min(len(stream), WRAP_WITHIN) // 2
-    expected = integers(to_words(design.evaluate_stream(stream, first_timestamp=first_timestamp), core))
-    beats = to_beats(stream.reshape(-1, lanes), core.model_copy(update={"samples": lanes}))[:, 0]
-
-    control_byte = 4 * ceil(beats.shape[1] / 4)
-    text = render(
-        "stream_probe.v",
-        name=PROBE_MODULE,
-        core=core,
-        control_lsb=8 * control_byte,
-        first_timestamp=first_timestamp,
-    )
-    probe = core.model_copy(update={"top": PROBE_MODULE, "result_bits": core.result_bits + 64, "ports": []})
-    backend = start({f"{PROBE_MODULE}.v": text.encode()}, probe)
-    drain = np.full(PIPELINE_BEATS + 2 * core.latency_cycles + 4 * core.interval_cycles, READY)
-
-    def play(what: str, order: np.ndarray, control: np.ndarray) -> int:
-        group = max(
-            front.hold_off // lanes, 1
-        )  # The loop expects at most one result for each group of beats.
-        control = np.concatenate(
-            [control, drain, np.full(group + -(len(control) + len(drain)) % group, READY)]
+    def __init__(self, start: Start, core: Manifest, design: Design, longest: int) -> None:
+        assert design.front_end
+        self.core, self.design, self.front = core, design, design.front_end
+        self.first_timestamp = (1 << TIMESTAMP_BITS) - min(longest, WRAP_WITHIN) // 2
+        self.spacing = max(self.front.hold_off // core.samples_per_clock, 1)
+        self.drain = np.full(PIPELINE_BEATS + 2 * core.latency_cycles + 4 * core.interval_cycles, READY)
+        self.control_byte = 4 * ceil(core.samples_per_clock * core.lane_bits / 32)
+        text = render(
+            "stream_probe.v",
+            name=PROBE_MODULE,
+            core=core,
+            control_lsb=8 * self.control_byte,
+            first_timestamp=self.first_timestamp,
         )
-        control[-1] = REPORT
-        script = np.zeros((len(control), control_byte + 4), np.uint8)
-        script[: len(order), : beats.shape[1]], script[:, control_byte] = beats[order], control
-        *results, counters = integers(backend.stream(script.reshape(-1, group, control_byte + 4)).words)
-        triggers, dropped = counters >> core.result_bits & 0xFFFFFFFF, counters >> core.result_bits + 32
+        changes = {"top": PROBE_MODULE, "result_bits": core.result_bits + 64, "ports": []}
+        self.backend = start({f"{PROBE_MODULE}.v": text.encode()}, core.model_copy(update=changes))
+
+    def prepared(self, stream: np.ndarray) -> tuple[np.ndarray, list[int]]:
+        """A stream's beats, and the design's results."""
+        front, window, lanes = self.front, self.design.window, self.core.samples_per_clock
+        # A flat tail at the bottom of the range triggers nothing, and carries the last events through.
+        tail = window.samples + front.pre_trigger + front.reach + PIPELINE_BEATS * lanes
+        floor = window.range.low if front.polarity > 0 else window.range.high
+        padding = (0, tail + -(len(stream) + tail) % lanes)
+        stream = np.pad(stream.astype(np.int64), padding, constant_values=floor)
+        results = self.design.evaluate_stream(stream, first_timestamp=self.first_timestamp)
+        beats = to_beats(stream.reshape(-1, lanes), self.core.model_copy(update={"samples": lanes}))[:, 0]
+        return beats, integers(to_words(results, self.core))
+
+    def play(
+        self, what: str, beats: np.ndarray, control: np.ndarray, expected: list[int], runs: int = 1
+    ) -> int:
+        """Requires `expected` in each of the runs between resets. Returns how many were dropped."""
+        bits, group = self.core.result_bits, self.spacing  # The loop expects at most one result a group.
+        spare = group + -(len(control) + len(self.drain)) % group
+        control = np.concatenate([control, self.drain, np.full(spare - 1, READY), [REPORT]])
+        script = np.zeros((len(control), self.control_byte + 4), np.uint8)
+        script[: len(beats), : beats.shape[1]], script[:, self.control_byte] = beats, control
+        *results, counters = integers(self.backend.stream(script.reshape(-1, group, script.shape[1])).words)
+        triggers, dropped = counters >> bits & 0xFFFFFFFF, counters >> bits + 32
         _require_events(
-            what, [word & (1 << core.result_bits) - 1 for word in results], expected, core, dropped
+            what, [word & (1 << bits) - 1 for word in results], expected * runs, self.core, dropped
         )
-        if triggers != len(expected) or triggers != len(results) + dropped:
+        if triggers != len(expected) or triggers * runs != len(results) + dropped:
             raise CheckError(
                 f"{what}: {triggers} triggers, {len(results)} results and {dropped} dropped were counted, "
-                f"and the design has {len(expected)} events"
+                f"and the design has {len(expected) * runs} events"
             )
         return dropped
 
-    if play("the stream", np.arange(len(beats)), np.full(len(beats), VALID | READY)):
-        raise CheckError("the stream: events were dropped although the output was always ready")
-    dropped = play("the stream with stalls", *_disturbed(len(beats), front.hold_off // lanes))
+    def play_unhindered(self, what: str, beats: np.ndarray, expected: list[int]) -> None:
+        if self.play(what, beats, np.full(len(beats), VALID | READY), expected):
+            raise CheckError(f"{what}: events were dropped although the output was always ready")
+
+
+def check_stream(start: Start, core: Manifest, design: Design, stream: np.ndarray, edges: np.ndarray) -> str:
+    """Play both streams with the output ready, the first with gaps and stalls too. Returns what was seen."""
+    player = Player(start, core, design, len(stream))
+    beats, expected = player.prepared(stream)
+    player.play_unhindered("the stream", beats, expected)
+    order, control = _disturbed(len(beats), player.spacing)
+    dropped = player.play("the stream with stalls", beats[order], control, expected)
+    player.play_unhindered("pulses on the trigger's edges", *player.prepared(edges))
+    _check_resets(player)
     return (
-        f"The front end equals the design's on {len(stream):,} samples with {len(expected):,} events; "
-        f"with gaps and a blocked output, {dropped:,} of them were dropped whole and counted"
+        f"The front end equals the design's on {len(beats) * core.samples_per_clock:,} samples with "
+        f"{len(expected):,} events; with gaps and a blocked output, {dropped:,} of them were dropped whole "
+        "and counted"
     )
+
+
+def _check_resets(player: Player) -> None:
+    """Cut an event short by a reset at each point of its way, and require that the next is untouched."""
+    stream = one_pulse(player.design)
+    beats, expected = player.prepared(stream)
+    last = len(stream) // player.core.samples_per_clock
+    moments = np.unique(np.add.outer([last - player.core.beats, last], np.arange(RESET_CYCLES)))
+    whole = np.concatenate([np.full(len(beats), VALID | READY), np.full(player.core.latency_cycles, READY)])
+    most = max(player.backend.cycles_a_set // 5 // (last + len(whole)), 1)
+    runs = [
+        np.concatenate([[RESET], np.full(moment, VALID), [RESET], whole])
+        for moment in moments[:: ceil(len(moments) / most)]
+    ]
+    # Each reset starts the stream again.
+    parts = (np.arange(len(part)) - 1 for run in runs for part in np.split(run, np.flatnonzero(run == RESET)))
+    order = np.concatenate(list(parts)).clip(0, len(beats) - 1)
+    player.play("after a reset in mid-event", beats[order], np.concatenate(runs), expected, len(runs))
 
 
 def _disturbed(beats: int, spacing: int) -> tuple[np.ndarray, np.ndarray]:

@@ -1,7 +1,7 @@
 """The checks behind `pulse2rtl sim`."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from itertools import chain, count
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,14 +14,15 @@ from pulse2rtl.design import Design, Neighbours, load
 from pulse2rtl.errors import CheckError, InputError
 from pulse2rtl.evidence import Evidence
 from pulse2rtl.manifest import Manifest
-from pulse2rtl.sim.backend import Backend
+from pulse2rtl.sim.backend import Backend, Start
 from pulse2rtl.sim.cells import cell_queries, probe
-from pulse2rtl.sim.channel import check_stream, hard_stream
+from pulse2rtl.sim.channel import check_stream
 from pulse2rtl.sim.comparison import compare
 from pulse2rtl.sim.icarus import Icarus
 from pulse2rtl.sim.reloading import changes
 from pulse2rtl.sim.script import MULTIPLIES_FILE, SCRIPT_FILE, Change, Event, Script
 from pulse2rtl.sim.stimuli import stimuli
+from pulse2rtl.sim.streams import edge_stream, hard_stream
 from pulse2rtl.sim.tables import check_tables
 from pulse2rtl.sim.verdict import Verdict
 from pulse2rtl.sim.verilator import Verilator
@@ -33,8 +34,6 @@ BENCH_CYCLES_A_SET = 4000
 LEAST_PULSES_A_SET = 3
 # A stream has room for this many windows under Verilator, and for a tenth of them under Icarus.
 STREAM_WINDOWS = {"verilator": 3000, "icarus": 300}
-
-Start = Callable[[Mapping[str, bytes], Manifest], Backend]
 
 
 def simulate(
@@ -76,7 +75,8 @@ def simulate(
                 if stream is None
                 else stream
             )
-            verdict.notes.append(check_stream(start, top, design, stream))
+            edges = edge_stream(design, 2 * length, core.samples_per_clock)
+            verdict.notes.append(check_stream(start, top, design, stream, edges))
         _run_benches(backend, design, samples, changes(folder, core, planned, reload), verdict)
     verdict.notes.append(check_tables(sources, planned, top.top))
     if evidence:

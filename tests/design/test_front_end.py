@@ -11,7 +11,7 @@ from tools import example
 import pulse2rtl
 from pulse2rtl.errors import InputError
 from pulse2rtl.pulses.silicon import PAIRS, silicon_pulses
-from pulse2rtl.sim.channel import hard_stream
+from pulse2rtl.sim.streams import hard_stream
 
 ARGON_LEVEL = 24
 
