@@ -137,6 +137,7 @@ def test_the_bench_passes_on_any_design_and_the_readme_explains_it(tmp_path, see
         ("export/psd_tb.hex", None, None, "missing, or damaged at line 1"),
         ("export/psd_tb.hex", r"3_\w+\n\Z", "", "missing, or damaged"),
         ("export/psd_tb.hex", r".\n\Z", lambda last: f"{int(last[0], 16) ^ 1:x}\n", ", not "),
+        ("export/psd_tb.v", r"RESULTS = \d+", "RESULTS = 3", "more than 3 results"),
         ("rtl/psd_shell.v", r"m_axis_tvalid = .*", "m_axis_tvalid = 0;", "only 0 of"),
         ("rtl/psd_shell.v", r"m_axis_tlast = .*", "m_axis_tlast = 1'bx;", "result 0 is"),
     ],
