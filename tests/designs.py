@@ -158,6 +158,8 @@ def random_design(rng, kind):
     design = Design(
         stage, decision, classes, charges, gain=rng.choice([UNITY_GAIN] * 5 + [rng.randint(1, 65535)])
     )
+    if options["reload"] and kind not in ("indexed", "boundary"):
+        design = replace(design, gain=UNITY_GAIN)
     if rng.random() < 0.3:
         least = plan(design, Hardware(**options)).least_hold_off
         design = replace(design, front_end=front_end(rng, stage.window, least))

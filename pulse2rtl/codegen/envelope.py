@@ -7,6 +7,7 @@ from dataclasses import replace
 from math import ceil
 
 from pulse2rtl.design import Design, Neighbours, Polynomial, Projection, Range, Row, Sum
+from pulse2rtl.design.design import UNITY_GAIN
 from pulse2rtl.errors import InputError
 
 # The first three fill an AMD DSP48's inputs.
@@ -86,6 +87,8 @@ def require_fit(model: Design, format_: Design) -> None:
             raise InputError(
                 f"the model does not fit the core, which has another {what}: {has}, not {needed}"
             )
+    if model.gain != UNITY_GAIN:
+        raise InputError("a model that can be reloaded takes no gain; correct a drift by loading a new model")
     picks = format_.projection.picks
     if picks and model.projection.picks != picks:
         raise InputError("the model does not fit the core, which takes its features straight from the packet")
@@ -121,7 +124,6 @@ def _shape(design: Design) -> list[tuple[str, object]]:
             charges and (charges.tail, charges.total, charges.clip_level),
         ),
         ("front end", design.front_end),
-        ("gain", design.gain),
     ]
     if isinstance(decision, Polynomial):
         graph = [[term.reads for term in node.terms] for node in decision.sums]

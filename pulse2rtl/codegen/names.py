@@ -28,7 +28,7 @@ _KEYWORDS = """
     wand weak weak0 weak1 while wildcard wire with within wor xnor xor
 """
 # Icarus reserves the first three; Verilator refuses a top module that is named like a port or a built-in.
-_TAKEN = r"bool|wone|wreal|std|TOP|aclk|aresetn|[sm]_axis_t(data|valid|ready|last)"
+_TAKEN = r"bool|wone|wreal|std|TOP|aclk|aresetn|[sm]_axi[sl]_[a-z]+|triggers|dropped|timestamp_preset"
 
 
 def require_core_name(name: str) -> None:

@@ -111,6 +111,13 @@ class Projection:
             np.matmul(pulses[block].astype(matrix.dtype), matrix, out=dots[block])
         return dots.astype(np.int64)
 
+    def steered(self, pulses: np.ndarray, outputs: np.ndarray) -> np.ndarray:
+        """The legal pulses nearest to `pulses` whose outputs are about `outputs`, by least squares."""
+        weights = np.array([np.array(row.weights, float) / 2.0**row.shift for row in self.rows])
+        misses = outputs - pulses @ weights.T - [row.offset / 2**row.shift for row in self.rows]
+        moved = pulses + misses @ np.linalg.pinv(weights).T
+        return np.rint(moved).clip(self.window.range.low, self.window.range.high).astype(np.int64)
+
     def evaluate(self, pulses: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
         """Each row's output for checked pulses, and whether any row saturated."""
         outputs = []

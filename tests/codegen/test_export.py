@@ -23,7 +23,6 @@ from pulse2rtl import toolchain
 from pulse2rtl.codegen.export.families import YOSYS_COMMANDS
 from pulse2rtl.codegen.words import field_of
 from pulse2rtl.design import Design, FrontEnd, Neighbours, Polynomial, Projection, Row, Window
-from pulse2rtl.design.design import UNITY_GAIN
 from pulse2rtl.errors import ToolError
 from pulse2rtl.manifest import Manifest
 from pulse2rtl.synth.flow import wasm_tool
@@ -113,7 +112,6 @@ def test_a_folder_has_every_export_the_same_bytes_and_no_absolute_path(tmp_path,
 @pytest.mark.parametrize("seed", range(30))
 def test_the_bench_passes_on_any_design_and_the_readme_explains_it(tmp_path, seed):
     design, options = random_design(random.Random(seed), KINDS[seed % len(KINDS)])
-    design = replace(design, gain=UNITY_GAIN) if options["reload"] else design
     core = pulse2rtl.generate(design, tmp_path, name="psd", **options)
     assert_passes(bench(tmp_path))
 

@@ -96,13 +96,9 @@ def _candidates(design: Design, count: int) -> np.ndarray:
 
 def _steered(design: Design, pulses: np.ndarray) -> np.ndarray:
     """The nearest pulses that project well within range, since a saturated output hides a wrong weight."""
-    rows, limits = design.projection.rows, design.window.range
-    weights = np.array([np.array(row.weights, float) / 2.0**row.shift for row in rows])
-    outputs = pulses @ weights.T + [row.offset / 2**row.shift for row in rows]
     low, high = np.array([(each.low, each.high) for each in design.projection.ranges], float).T
-    wanted = low + (high - low) * np.random.default_rng(1).uniform(0.3, 0.7, outputs.shape)
-    moved = pulses + (wanted - outputs) @ np.linalg.pinv(weights).T
-    return np.rint(moved).clip(limits.low, limits.high).astype(np.int64)
+    shares = np.random.default_rng(1).uniform(0.3, 0.7, (len(pulses), len(low)))
+    return design.projection.steered(pulses, low + (high - low) * shares)
 
 
 def _as_triggered(design: Design, pulses: np.ndarray) -> np.ndarray:
