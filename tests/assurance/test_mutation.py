@@ -1,0 +1,70 @@
+"""`sim` catches each one-place change to a core's Verilog, unless that change is shown to alter nothing."""
+
+import re
+import shutil
+
+import pytest
+from assurance.cores import KINDS, generate
+from assurance.equivalence import equivalent
+from assurance.mutants import RULES, Mutant, mutants
+from tools import LONG
+
+import pulse2rtl
+from pulse2rtl.errors import CheckError
+
+SEED = "0"
+# The quick run takes every third case, and so each rule and each kind several times.
+CASES = [(kind, rule, rank) for rank in range(2 if LONG else 1) for rule in RULES for kind in KINDS]
+CASES = CASES[:: 1 if LONG else 3]
+
+# Changed lines that alter a core's inner state and not its results, which is too much for ABC to prove.
+HARMLESS = {
+    r"if \(!1'b1\) unit\d+_step <= ": (
+        "A program that runs on after a reset only adds to its accumulator. The next event sets the step "
+        "again, and its first step replaces the accumulator."
+    ),
+    r"if \(!1'b1\) entry_valid <= ": (
+        "A list that runs on after a reset is overridden by the next event's leaf, and what it left among "
+        "the nearest entries and the wins is cleared before that event's first entry arrives."
+    ),
+}
+
+
+def mutated(folder, mutant):
+    shutil.copytree(folder / "original", folder / "mutant")
+    mutant.apply(folder / "mutant")
+    return folder / "mutant"
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_original_passes(kind, tmp_path):
+    core = generate(kind, tmp_path)
+    assert pulse2rtl.simulate(tmp_path, simulator="icarus").latency_cycles == core.latency_cycles
+
+
+@pytest.mark.parametrize(("kind", "rule", "rank"), CASES)
+def test_a_mutant_is_caught_or_changes_nothing(kind, rule, rank, tmp_path):
+    core = generate(kind, tmp_path / "original")
+    # The other kinds cover the classifier behind a front end. The front end has no table.
+    own = core.classifier and rule != "table"
+    files = [file for file in core.files if not (own and file in core.classifier.files)]
+    mutant = mutants(tmp_path / "original", files, rule, f"{SEED} {kind}")[rank]
+    print(mutant)
+    try:
+        pulse2rtl.simulate(mutated(tmp_path, mutant), simulator="icarus")
+    except CheckError as error:
+        print(f"Caught: {error}")
+        return
+    argument = next((why for pattern, why in HARMLESS.items() if re.search(pattern, mutant.new)), None)
+    assert argument or equivalent(tmp_path, "original", "mutant", mutant.file), f"sim passes {mutant}"
+    print(f"Equivalent: {argument or 'proved'}")
+
+
+@pytest.mark.parametrize(("new", "alike"), [("1'b1 + sent", True), ("sent - 1'b1", False)])
+def test_the_equivalence_check_tells_changes_apart(new, alike, tmp_path):
+    generate("linear", tmp_path / "original")
+    file, old = "rtl/core_shell.v", "sent + 1'b1"
+    lines = (tmp_path / "original" / file).read_text().split("\n")
+    [number] = [number for number, line in enumerate(lines) if old in line]
+    mutated(tmp_path, Mutant(file, number, lines[number], lines[number].replace(old, new)))
+    assert equivalent(tmp_path, "original", "mutant", file) is alike

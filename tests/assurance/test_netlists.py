@@ -1,0 +1,53 @@
+"""A core's synthesised netlist, simulated cell by cell, gives the design's bits."""
+
+import numpy as np
+import pytest
+from assurance.cores import KINDS, generate
+from assurance.netlists import synthesise_in_place
+from tools import LONG
+
+import pulse2rtl
+from pulse2rtl.manifest import Manifest
+from pulse2rtl.sim import stimuli
+from pulse2rtl.sim.channel import Player
+from pulse2rtl.sim.comparison import compare
+from pulse2rtl.sim.icarus import Icarus
+from pulse2rtl.sim.streams import hard_stream
+
+TARGETS = ("xc7", "ecp5")
+CYCLES = 10_000 if LONG else 1_000
+# The cells that must be in a netlist, so that they are known to be simulated.
+CELLS = {
+    ("polynomial", "xc7"): {"DSP48E1", "SRL16E", "RAM32M"},
+    ("polynomial", "ecp5"): {"MULT18X18D", "TRELLIS_DPR16X4"},
+    ("large_table", "xc7"): {"RAMB18E1"},
+    ("large_table", "ecp5"): {"DP16KD"},
+}
+
+
+def check_cells(folder, work):
+    core, design = Manifest.read(folder), pulse2rtl.load(folder)
+
+    def start(wrapper, manifest):
+        return Icarus(core.sources(folder) | wrapper, manifest, work)
+
+    if design.front_end:
+        stream = hard_stream(design, CYCLES * core.samples_per_clock // 2, None)
+        player = Player(start, core, design, len(stream))
+        beats, expected = player.prepared(stream)
+        assert len(expected) > 5
+        player.play_unhindered("the stream", beats, expected)
+    else:
+        pulses = np.concatenate([pulses for _, pulses in stimuli.stimuli(design)])
+        pulses = np.random.default_rng(0).permutation(pulses)[: max(CYCLES // core.interval_cycles, 4)]
+        timing = compare(start({}, core), "the netlist", pulses, design.evaluate)
+        assert timing == (core.latency_cycles, core.interval_cycles)
+
+
+@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize("kind", [*KINDS, "large_table"])
+def test_the_netlist_equals_the_design(kind, target, tmp_path):
+    generate(kind, tmp_path / "core")
+    cells = synthesise_in_place(tmp_path / "core", target)
+    assert cells >= CELLS.get((kind, target), set())
+    check_cells(tmp_path / "core", tmp_path / "work")
