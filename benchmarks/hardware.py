@@ -27,6 +27,7 @@ MEASURES = {
     "Multiplies": ("multiplies", min),
     "Software speed": ("software_rate", max),
 }
+CLOCKED = ("mhz", "pulse_rate")
 UNSHRUNK = {LINEAR_SHRUNK: LINEAR, CUBIC_SHRUNK: CUBIC}
 
 
@@ -80,7 +81,10 @@ def ratios(run: Run) -> str:
         if target in UNSHRUNK:
             unshrunk = to_best_peer(ours, measured[UNSHRUNK[target]][1:])
             rows.append({"Core": target.name, "Peers' model": "unshrunk", **unshrunk})
-    note = "Each column takes whichever peer design is best in it. Bold is where a peer wins."
+    note = (
+        "Each column takes whichever peer design is best in it. Bold is where a peer wins. "
+        '"Routed" leaves out peer designs that have no clock rate.'
+    )
     return markdown(f"{OURS} over the best peer", rows, [note])
 
 
@@ -99,7 +103,8 @@ def to_best_peer(ours: Entry, peers: Sequence[Entry]) -> Cells:
             text = f"{own / best:.4f}"
         else:
             text = cell(own / best) if best else f"{cell(own)} to 0"
-        cells[column] = text if best_of(own, best) == own else f"**{text}**"
+        partly_routed = attribute in CLOCKED and any(peer.area and not peer.mhz for peer in peers)
+        cells[column] = (text if best_of(own, best) == own else f"**{text}**") + " (routed)" * partly_routed
     return cells
 
 

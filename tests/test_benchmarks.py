@@ -57,6 +57,7 @@ def test_each_ratio_takes_the_best_whole_peer_and_shows_where_it_wins():
         "Multiplies": "**50 to 0**",
         "Software speed": None,
     }
+    assert to_best_peer(ours, [*peers, Entry("slow", Mapped(area=9000))])["MHz"] == "1.25 (routed)"
 
 
 def test_a_peers_latency_is_found_and_a_wrong_score_refused():
