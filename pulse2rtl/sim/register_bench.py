@@ -16,6 +16,9 @@ SCRIPT = Script.model_validate_json(Path(SCRIPT_FILE).read_bytes())
 CORE = SCRIPT.core
 REGISTERS = {register.name: register for register in CORE.registers or ()}
 UNMAPPED = 0xFC
+# A write is answered within this many cycles. Only a short image is loaded again for a reset in each.
+WRITE_CYCLES = 6
+SHORT_IMAGE = 200
 
 
 class Bus:
@@ -85,6 +88,24 @@ async def registers(dut: Any) -> None:
     harness.send(events)
     await harness.expect(events, "after refused writes")
     require(await bus.read("results") == len(events), "the results register miscounts")
+
+
+@cocotb.test(timeout_time=10, timeout_unit="ms")
+async def reset_in_mid_write(dut: Any) -> None:
+    """However far the first entry of an image got before a reset, the rest is not a whole image."""
+    harness, bus = await start(dut)
+    *writes, commit = SCRIPT.changes[0].writes
+    if "commit" not in REGISTERS or len(writes) > SHORT_IMAGE:
+        return
+    first = writes.index((REGISTERS["load_address"].offset, 0))
+    for moment in range(1, WRITE_CYCLES + 1):
+        bus.master.init_write(writes[first][0], bytes(4))
+        await ClockCycles(dut.aclk, moment)
+        await harness.reset()
+        require(not dut.s_axil_bvalid.value, "a write is answered after a reset")
+        for write in writes[first + 1 :]:
+            await bus.accepts(*write)
+        require(not await bus.accepts(*commit), f"an entry outlived a reset in cycle {moment} of its write")
 
 
 @cocotb.test()

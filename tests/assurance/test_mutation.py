@@ -23,6 +23,10 @@ HARMLESS = {
         "A program that runs on after a reset only adds to its accumulator. The next event sets the step "
         "again, and its first step replaces the accumulator."
     ),
+    r"(valid|lane\d_measured) <= 1'b1 \? \{(last_lane_valid|valid\[1:1\], reading|lane)": (
+        "A scan's last entries reach the lanes' lists within six cycles of a reset. In this core the next "
+        "event takes longer than that to reach the decision, and then clears the lists."
+    ),
     r"if \(!1'b1\) entry_valid <= ": (
         "A list that runs on after a reset is overridden by the next event's leaf, and what it left among "
         "the nearest entries and the wins is cleared before that event's first entry arrives."

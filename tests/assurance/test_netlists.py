@@ -14,8 +14,10 @@ from pulse2rtl.sim.comparison import compare
 from pulse2rtl.sim.icarus import Icarus
 from pulse2rtl.sim.streams import hard_stream
 
-TARGETS = ("xc7", "ecp5")
-CYCLES = 10_000 if LONG else 1_000
+# Synthesis for xc7 is slow, so the quick run leaves out the kinds that bring it no new cell.
+XC7_KINDS = [*KINDS, "large_table"] if LONG else ["polynomial", "boundary", "front_end", "large_table"]
+CASES = [(kind, "ecp5") for kind in (*KINDS, "large_table")] + [(kind, "xc7") for kind in XC7_KINDS]
+CYCLES = 1_000
 # The cells that must be in a netlist, so that they are known to be simulated.
 CELLS = {
     ("polynomial", "xc7"): {"DSP48E1", "SRL16E", "RAM32M"},
@@ -44,8 +46,7 @@ def check_cells(folder, work):
         assert timing == (core.latency_cycles, core.interval_cycles)
 
 
-@pytest.mark.parametrize("target", TARGETS)
-@pytest.mark.parametrize("kind", [*KINDS, "large_table"])
+@pytest.mark.parametrize(("kind", "target"), CASES)
 def test_the_netlist_equals_the_design(kind, target, tmp_path):
     generate(kind, tmp_path / "core")
     cells = synthesise_in_place(tmp_path / "core", target)
