@@ -89,12 +89,10 @@ def ratios(run: Run) -> str:
 
 
 def to_best_peer(ours: Entry, peers: Sequence[Entry]) -> Cells:
-    cells = {}
+    cells, peers = {}, [peer for peer in peers if peer.whole]
     for column, (attribute, best_of) in MEASURES.items():
         own = getattr(ours, attribute)
-        figures = [
-            figure for peer in peers if peer.whole and (figure := getattr(peer, attribute)) is not None
-        ]
+        figures = [figure for peer in peers if (figure := getattr(peer, attribute)) is not None]
         if own is None or not figures:
             cells[column] = None
             continue
