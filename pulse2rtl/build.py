@@ -18,7 +18,9 @@ from pulse2rtl.manifest import IMAGE_FILE, MANIFEST_FILE, Manifest
 from pulse2rtl.progress import progress
 from pulse2rtl.pulses import channels
 from pulse2rtl.recipes import RECIPES, Context, Outcome, load_dataset
-from pulse2rtl.recipes.dataset import paths_by_label, triggered
+from pulse2rtl.recipes.dataset import paths_by_label
+from pulse2rtl.recipes.labels import refuse_mixed_files
+from pulse2rtl.recipes.triggering import triggered
 from pulse2rtl.report.page import report_files
 from pulse2rtl.validation import validated
 
@@ -51,6 +53,8 @@ def build(
         ):
             say("\n".join([f"Channel {number}", *lines]))
             built[folder / f"ch{number}"] = core
+    if folder not in built and (folder / MANIFEST_FILE).exists():
+        write_folder(folder, {})  # An earlier single core would pass for part of this build.
     for place, (manifest, files) in built.items():
         write_folder(place, files)
         say(f"Wrote {manifest.top} to {place}")
@@ -98,8 +102,9 @@ def _core(
 
 def _train(job: Job, source: Path, context: Context, existing: Design | None = None) -> Outcome:
     dataset = load_dataset(job, source, context.say)
+    refuse_mixed_files(dataset)
     if existing.front_end if existing else job.front_end:
-        dataset = triggered(dataset, job, existing, context.say)
+        dataset = triggered(dataset, existing, context)
     outcome = RECIPES[job.model.kind](dataset, context)
     agreement = outcome.evidence.agreement(outcome.design)
     context.say(f"Quantised: {agreement}")

@@ -25,6 +25,7 @@ from pulse2rtl.validation import validated
 MAX_EVENTS = 10_000_000
 Files = str | list[str] | dict[str, str | list[str]]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+Time = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Share = Annotated[float, Field(gt=0, lt=1)]
 
 _GATES = {"gates", "gates_ns"}
@@ -81,7 +82,7 @@ class Model(BaseModel):
     components: PositiveInt | Literal["auto", "paper"] = "auto"
     repeats: PositiveInt = 1
     gates: tuple[NonNegativeInt, NonNegativeInt, NonNegativeInt] | None = None
-    gates_ns: tuple[float, float, float] | None = None
+    gates_ns: tuple[Time, Time, Time] | None = None
     labeller: Literal["bands", "paper"] | None = None
     confidence: Share = 0.99
     leakage: Share | None = None
@@ -97,6 +98,8 @@ class Model(BaseModel):
     def _keys_of_its_kind(self) -> Self:
         if unused := sorted(self.model_fields_set - KEYS_OF_KIND[self.kind] - {"kind", "shrink"}):
             raise ValueError(f'[model] {unused[0]} has no meaning for kind = "{self.kind}"; remove it')
+        if not self.shrink and (self.shrink_share or self.shrink_points):
+            raise ValueError("[model] shrink_share and shrink_points need shrink = true")
         if self.gates and self.gates_ns:
             raise ValueError("[model] takes gates or gates_ns, not both")
         if self.shrink and self.leakage and self.kind == "pca-svm":
@@ -116,7 +119,11 @@ class Job(BaseModel):
     hardware: Hardware = Hardware()
 
     @model_validator(mode="after")
-    def _room_to_reload(self) -> Self:
+    def _tables_agree(self) -> Self:
+        if self.model.kind != "gmm-knn" and (unused := {"search", "lanes"} & self.hardware.model_fields_set):
+            raise ValueError(f'[hardware] {min(unused)} is for kind = "gmm-knn"; remove it')
+        if self.model.repeats > 1 and (self.data.test_files or self.front_end):
+            raise ValueError("[model] repeats needs fresh splits, which test_files and a front end rule out")
         if self.hardware.reload and self.model.shrink and self.model.kind == "pca-svm":
             raise ValueError("[hardware] reload sizes the core for any model, which undoes [model] shrink")
         return self

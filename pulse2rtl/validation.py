@@ -13,7 +13,10 @@ Model = TypeVar("Model", bound=BaseModel)
 
 def validated(model: type[Model], values: Mapping[str, Any]) -> Model:
     try:
-        return model.model_validate(values)
+        # NumPy's numbers are not among a Literal's choices.
+        return model.model_validate(
+            {key: value.item() if hasattr(value, "item") else value for key, value in values.items()}
+        )
     except ValidationError as error:
         known = list(_keys(model))
         # A misspelt key also makes the right one missing, so the misspelling is the one to report.

@@ -6,7 +6,7 @@ from tools import cli, contents, figure
 
 import pulse2rtl
 from pulse2rtl.cli import main
-from pulse2rtl.errors import InputError
+from pulse2rtl.errors import CheckError, InputError
 from pulse2rtl.manifest import Manifest
 from pulse2rtl.pulses.scintillator import scintillator_pulses
 from pulse2rtl.pulses.silicon import Beam, silicon_pulses
@@ -57,6 +57,16 @@ def run(lab):
         ("job.toml", "components = 3", "[hardware]\nmax_latency_cycles = 2", "cannot be met"),
         ("job.toml", "components = 3", "components = 300", "1 to"),
         ("job.toml", "components = 3", "prune = 4", 'prune has no meaning for kind = "pca-svm"'),
+        ("job.toml", "components = 3", "gates = [1, 2, 3]", "these pulses have them"),
+        ("job.toml", "components = 3", "shrink_points = 1", "need shrink = true"),
+        ("job.toml", "components = 3", "[hardware]\nlanes = 2", "lanes is for kind"),
+        (
+            "job.toml",
+            "adc_bits = 8",
+            "adc_bits = 8\ntest_files = ['pulses.csv']",
+            "in both files and test_files",
+        ),
+        ("job.toml", "components = 3", "labeller = 'bands'", "the label '12C' is neither particle"),
         ("job.toml", '"linear"', '"rbf"', "expected 'linear' or 'cubic'"),
         ("job.toml", '"ions"', '"36Ar"', "not a Verilog identifier"),
         ("job.toml", '"ions"', '"module"', "reserved word"),
@@ -118,7 +128,7 @@ def runs(tmp_path):
     """Synthetic runs of a gamma source and of a neutron source, which also gives gammas."""
     made = {
         "cobalt": scintillator_pulses(count=3000, seed=1, gammas_per_neutron=np.inf),
-        "californium": scintillator_pulses(count=6000, seed=2),
+        "californium": scintillator_pulses(count=5000, seed=2, gammas_per_neutron=0.4),
         "later": scintillator_pulses(count=1000, seed=3),
     }
     for name, pulses in made.items():
@@ -134,19 +144,22 @@ def scintillator_job(data, model=""):
 @pytest.mark.parametrize("model", ["components = 4", "kind = 'gmm-knn'"])
 def test_a_mixed_run_is_labelled_by_its_bands_anchored_on_the_gamma_run(build_job, runs, model):
     folder, printed = build_job(
-        scintillator_job("files = {gamma = 'cobalt.npy', mixed = 'californium.npy'}", model)
+        scintillator_job("files = {gamma = 'cobalt.npy', Mixed = 'californium.npy'}", model)
     )
     assert "anchored on" in printed
+    assert "known gammas are called neutrons" in printed
+    assert "Agrees with" not in printed
     design, later = pulse2rtl.load(folder), runs["later"]
     resolved = ~design.evaluate(later.samples)["unresolved"]
     assert np.mean((design.predict(later.samples) == later.labels)[resolved]) > 0.97
 
 
-def test_a_run_with_one_label_and_two_bands_is_refused_unless_the_job_insists(build_job, runs):
+@pytest.mark.parametrize("model", ["components = 4", "kind = 'ccm'"])
+def test_a_run_with_one_label_and_two_bands_is_refused_unless_the_job_insists(build_job, runs, model):
     files = "files = {gamma = 'cobalt.npy', neutron = 'californium.npy'}\n"
     with pytest.raises(InputError, match="'neutron' show two bands"):
-        build_job(scintillator_job(files, "components = 2"))
-    assert "Wrote psd" in build_job(scintillator_job(files + "trust_labels = true", "components = 2"))[1]
+        build_job(scintillator_job(files, model))
+    assert "Wrote psd" in build_job(scintillator_job(files + "trust_labels = true", model))[1]
 
 
 @pytest.mark.parametrize("kind", ["gmm-knn", "ccm", "pca-svm"])
@@ -217,3 +230,52 @@ def test_jobs_for_the_scanning_core(build_job, model):
     assert figure(r"labels on ([\d.]+)%", printed) > 90
     assert ("ratio" in Manifest.read(folder).fields) == ("regress" in model)
     assert pulse2rtl.simulate(folder).agreement.total > 200
+
+
+def saved_job(tmp_path, samples, labels, data="adc_bits = 8", model="kernel = 'linear'"):
+    np.savez(tmp_path / "saved.npz", samples=samples, labels=labels)
+    return f"name = 'saved'\n[data]\nfiles = ['saved.npz']\n{data}\n[model]\n{model}"
+
+
+def test_a_model_that_has_learnt_nothing_fails_the_build(tmp_path, build_job):
+    pulses = silicon_pulses("argon", count=1500)
+    rare = np.flatnonzero(pulses.labels == "40Ar")[:10]
+    same = pulses.samples[pulses.labels == "36Ar"]
+    for labels in (np.where(np.arange(len(same)) < len(rare), "rare", "usual"), np.arange(len(same)) % 2):
+        with pytest.raises(CheckError, match=r"never answers 'rare'|no better than guessing"):
+            build_job(saved_job(tmp_path, same, labels, model="kernel = 'linear'\ncomponents = 3"))
+
+
+def test_leakage_limits_the_gammas_however_the_labels_sort(tmp_path, build_job):
+    pulses = scintillator_pulses(count=5000, seed=7)
+    labels = np.where(pulses.labels == "gamma", "gamma", "Neutron")
+    job = saved_job(tmp_path, pulses.samples, labels, "adc_bits = 14", "components = 3\nleakage = 0.02")
+    gammas = scintillator_pulses(count=5000, seed=8, gammas_per_neutron=np.inf).samples
+    assert 0.01 < np.mean(pulse2rtl.load(build_job(job)[0]).predict(gammas) == "Neutron") < 0.035
+
+
+def test_records_that_start_at_their_peak_need_polarity_and_baseline(tmp_path, build_job):
+    pulses = scintillator_pulses(count=500, seed=9)
+    job = saved_job(tmp_path, pulses.samples[:, 53:], pulses.labels, "adc_bits = 14")
+    with pytest.raises(InputError, match="polarity and baseline cannot be found"):
+        build_job(job)
+    given = job.replace("[model]", "polarity = 'negative'\nbaseline_samples = 0\n[model]")
+    assert "Polarity negative" in build_job(given)[1]
+
+
+def test_a_test_file_that_lacks_a_class_is_refused(build_job, runs):
+    with pytest.raises(InputError, match="'neutron' must be among both"):
+        build_job(scintillator_job("files = ['californium.npz']\ntest_files = ['cobalt.npz']"))
+
+
+def test_test_files_change_nothing_in_the_design(build_job, runs, tmp_path):
+    noisy = runs["later"].samples + np.random.default_rng(0).integers(0, 20, (1000, 248))
+    np.savez(tmp_path / "noisy.npz", samples=noisy, labels=runs["later"].labels)
+    jobs = (
+        scintillator_job(f"files = ['californium.npz']\ntest_files = ['{name}.npz']", "kernel = 'linear'")
+        for name in ("later", "noisy")
+    )
+    first, second = (
+        pulse2rtl.load(build_job(job + "\n[front_end]\nwindow = 150\npre_trigger = 20")[0]) for job in jobs
+    )
+    assert first == second

@@ -120,3 +120,23 @@ def test_charge_comparison_needs_no_divider(build_job, job, events):
         (events[:, 0] >= threshold * events[:, 1])[clear],
     )
     assert pulse2rtl.simulate(folder, pulses=events).operations["this core (multiplies counted)"][1] == 2
+
+
+@pytest.mark.parametrize("kind", ["gmm-knn", "ccm"])
+def test_events_brighter_than_training_saw_are_flagged(build_job, job, events, kind):
+    folder, _ = build_job(
+        job.replace("[model]", "charge_range = [0, 8000]\n[model]").replace("gmm-knn", kind)
+    )
+    unresolved = pulse2rtl.load(folder).evaluate(events)["unresolved"]
+    assert unresolved[events[:, 1] > 8500].all()
+    assert not unresolved[(events[:, 1] > 3000) & (events[:, 1] <= 8000)].any()
+
+
+def test_two_stray_events_do_not_set_the_scale(build_job, events, tmp_path):
+    rows = np.vstack([events[events[:, 1] < 30_000][:8000], [[6_000_000, 20_000_000]] * 2])
+    np.savetxt(tmp_path / "charges.csv", rows, "%d", ",", header="q_tail,q_total", comments="")
+    design = pulse2rtl.load(
+        build_job("name = 'q'\n[data]\nfiles = ['charges.csv']\n[model]\nkind = 'ccm'")[0]
+    )
+    assert design.scales["q_total"] == 1
+    assert design.evaluate(rows[-2:])["unresolved"].all()

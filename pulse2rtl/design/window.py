@@ -1,6 +1,8 @@
 """The samples that a design takes."""
 
+from contextlib import suppress
 from dataclasses import dataclass
+from numbers import Integral
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,6 +21,11 @@ class Window:
     signed: bool = False
 
     def __post_init__(self) -> None:
+        if not isinstance(self.bits, Integral):
+            raise InputError(f"a sample has a whole number of bits, not {self.bits!r}")
+        # NumPy's own integers would overflow in the ranges that follow from these.
+        for name, plain in (("samples", int), ("bits", int), ("signed", bool)):
+            object.__setattr__(self, name, plain(getattr(self, name)))
         if not 1 <= self.samples <= MAX_SAMPLES:
             raise InputError(f"a window has 1 to {MAX_SAMPLES:,} samples, not {self.samples:,}")
         if not 1 <= self.bits <= MAX_SAMPLE_BITS:
@@ -36,6 +43,9 @@ class Window:
         array = np.asarray(pulses)
         if array.ndim != 2 or array.shape[1] != self.samples:
             raise InputError(f"expected an array of pulses x {self.samples} samples, not {array.shape}")
+        if array.dtype == object:  # As from a DataFrame with nullable columns.
+            with suppress(TypeError, ValueError):
+                array = array.astype(float)
         if array.dtype.kind not in "iuf":
             raise InputError(f"samples must be numbers, not {array.dtype}")
         if array.dtype.kind == "f":

@@ -6,28 +6,26 @@ from pathlib import Path
 
 import numpy as np
 
-from pulse2rtl.design import Design, FrontEnd, Range, Window
+from pulse2rtl.design import FrontEnd, Range, Window
 from pulse2rtl.errors import InputError
 from pulse2rtl.job import Data, Files, Job
 from pulse2rtl.pulses import Pulses, concatenate, read, read_chunks, scintillator, silicon
+from pulse2rtl.recipes.cuts import passing_cuts
 from pulse2rtl.trainer.assessment import splits
-from pulse2rtl.trainer.bands import CLASSES
-from pulse2rtl.trainer.baseline import Baseline
-from pulse2rtl.trainer.blocks import in_blocks
-from pulse2rtl.trainer.triggering import cut_records, fit_front_end
+from pulse2rtl.trainer.baseline import find_baseline
 
 # The label of a file that holds both neutrons and gammas.
 MIXED = "mixed"
 CHARGE_BITS = 17
+LEAST_BASELINE_SAMPLES = 2
 SCINTILLATOR_PULSES = 40_000
 # By default a job trains on at most this many events and samples, spread evenly over its files.
 MOST_EVENTS, MOST_SAMPLES = 1_000_000, 200_000_000
-SPELLINGS = ({"gamma", "gammas", "g", "\N{GREEK SMALL LETTER GAMMA}", "0"}, {"neutron", "neutrons", "n", "1"})
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """`tested` marks the events of separate test files. `data` is the job's, with gaps filled."""
+    """`tested` marks the held-out events, if they are settled. `data` is the job's, with gaps filled."""
 
     pulses: Pulses
     window: Window
@@ -40,20 +38,11 @@ class Dataset:
         return self.pulses.samples
 
     @property
-    def particles(self) -> np.ndarray:
-        """0 for an event known to be a gamma, 1 for a neutron, and -1 for any other."""
-        if self.pulses.labels is None:
-            return np.full(len(self.pulses), -1)
-        names, inverse = np.unique(self.pulses.labels, return_inverse=True)
-        known = {spelling: index for index in range(len(CLASSES)) for spelling in SPELLINGS[index]}
-        return np.array([known.get(str(name).lower(), -1) for name in names])[inverse]
-
-    @property
     def mixed(self) -> np.ndarray:
         return np.zeros(len(self.pulses), bool) if self.pulses.labels is None else self.pulses.labels == MIXED
 
     def splits(self, strata: np.ndarray, repeats: int = 1) -> list[tuple[np.ndarray, np.ndarray]]:
-        """Training and held-out positions: the test files if there are any, else a random fifth."""
+        """Training and held-out positions: those that are settled, or else a random fifth."""
         if self.tested.any():
             return [(np.flatnonzero(~self.tested), np.flatnonzero(self.tested))]
         return splits(strata, repeats=repeats)
@@ -68,6 +57,12 @@ def load_dataset(job: Job, folder: Path, say: Callable[[str], None]) -> Dataset:
         train, data = _synthetic(data)
     else:
         train = _files(data.files, data, folder)
+    seen, unseen = (
+        {path.resolve() for paths in paths_by_label(files, folder).values() for path in paths}
+        for files in (data.files, data.test_files)
+    )
+    if shared := sorted(seen & unseen):
+        raise InputError(f"{shared[0]} is in both files and test_files; test events must not be trained on")
     test = [_files(data.test_files, data, folder)] if data.test_files else []
     if test and (test[0].labels is None) != (train.labels is None):
         raise InputError("files and test_files must both have labels, or neither")
@@ -77,33 +72,9 @@ def load_dataset(job: Job, folder: Path, say: Callable[[str], None]) -> Dataset:
     say(f"{source}: {len(pulses):,} events of {'two charges' if pulses.charges else window}")
     for note in pulses.notes:
         say(f"Note: {note}")
-    tested, kept = np.arange(len(pulses)) >= len(train), _cut(pulses, data, say)
+    _require_baseline(train, data)
+    tested, kept = np.arange(len(pulses)) >= len(train), passing_cuts(pulses, data, say)
     return Dataset(pulses if kept.all() else pulses.take(kept), window, tested[kept], data)
-
-
-def triggered(dataset: Dataset, job: Job, existing: Design | None, say: Callable[[str], None]) -> Dataset:
-    """The windows that a front end cuts from the records: the job's own, or that of an existing core."""
-    data, records = dataset.data, dataset.samples
-    if dataset.pulses.charges:
-        raise InputError("a front end needs waveforms, and these files hold charges alone")
-    if existing and existing.front_end:
-        front, window = existing.front_end, existing.window
-    else:
-        assert job.front_end
-        baseline = Baseline(polarity=data.polarity, baseline_samples=data.baseline_samples)
-        front, window = fit_front_end(records, dataset.window, job.front_end, baseline)
-    windows, found = cut_records(front, window, records)
-    kind = f"constant fraction 1/{1 << front.fraction_shift}" if front.fraction_shift else "leading edge"
-    say(
-        f"Front end: {kind}, threshold {front.threshold}, delay {front.delay}, window of "
-        f"{window.samples} from {front.pre_trigger} before the trigger; "
-        f"{np.count_nonzero(~found):,} records gave no window"
-    )
-    # The job's baseline_samples counted from the start of a record.
-    data = data.model_copy(update={"polarity": front.polarity, "baseline_samples": "auto"})
-    return Dataset(
-        replace(dataset.pulses.take(found), samples=windows), window, dataset.tested[found], data, front
-    )
 
 
 def _synthetic(data: Data) -> tuple[Pulses, Data]:
@@ -124,7 +95,9 @@ def _synthetic(data: Data) -> tuple[Pulses, Data]:
 def paths_by_label(files: Files, folder: Path) -> dict[str | None, list[Path]]:
     groups: dict = files if isinstance(files, dict) else {None: files}
     return {
-        label: [folder / Path(name).expanduser() for name in ([names] if isinstance(names, str) else names)]
+        MIXED if str(label).lower() == MIXED else label: [
+            folder / Path(name).expanduser() for name in ([names] if isinstance(names, str) else names)
+        ]
         for label, names in groups.items()
     }
 
@@ -163,38 +136,10 @@ def _window(pulses: Pulses, data: Data) -> Window:
     return window
 
 
-def _cut(pulses: Pulses, data: Data, say: Callable[[str], None]) -> np.ndarray:
-    passes = {}
-    if data.charge_range:
-        passes["charge_range"] = _between(_total_charge(pulses, data), data.charge_range)
-    if data.time_range:
-        passes["time_range"] = _between(
-            _needed(pulses.timestamps, "time_range", "timestamps"), data.time_range
+def _require_baseline(pulses: Pulses, data: Data) -> None:
+    found = "auto" in (data.polarity, data.baseline_samples) and not pulses.charges
+    if found and np.ptp(pulses.samples[:1000]) and find_baseline(pulses.samples)[1] < LEAST_BASELINE_SAMPLES:
+        raise InputError(
+            "the records leave their first level at once, so polarity and baseline cannot be found; "
+            "set [data] polarity and baseline_samples, which is 0 if no samples come before the pulse"
         )
-    if data.drop_flags:
-        flags = _needed(pulses.flags, "drop_flags", "flags")
-        passes["drop_flags"] = flags.astype(np.uint64) & np.uint64(data.drop_flags) == 0
-    kept = np.ones(len(pulses), bool)
-    for key, passing in passes.items():
-        say(f"Cut: {key} removes {np.count_nonzero(kept & ~passing):,} events")
-        kept &= passing
-        if not kept.any():
-            raise InputError(f"no event is left after [data] {key}; widen it")
-    return kept
-
-
-def _total_charge(pulses: Pulses, data: Data) -> np.ndarray:
-    if pulses.charges:
-        return pulses.samples[:, 1]
-    baseline = Baseline(polarity=data.polarity, baseline_samples=data.baseline_samples).fit(pulses.samples)
-    return in_blocks(lambda block: baseline.transform(block).sum(axis=1), pulses.samples)
-
-
-def _between(values: np.ndarray, limits: tuple[float, float]) -> np.ndarray:
-    return (values >= limits[0]) & (values <= limits[1])
-
-
-def _needed(values: np.ndarray | None, key: str, what: str) -> np.ndarray:
-    if values is None:
-        raise InputError(f"[data] {key} needs {what}, and these files have none")
-    return values

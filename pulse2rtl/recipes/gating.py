@@ -9,6 +9,7 @@ import numpy as np
 from pulse2rtl.design import ChargeOutputs, Design, Polynomial, Projection, Range
 from pulse2rtl.errors import InputError
 from pulse2rtl.recipes.dataset import Dataset
+from pulse2rtl.recipes.labels import particles
 from pulse2rtl.recipes.outcome import Context
 from pulse2rtl.trainer.bands import (
     GAMMA,
@@ -27,6 +28,8 @@ from pulse2rtl.trainer.tables import Features, integer_features
 
 # What a digitiser writes for a charge that is beyond its range.
 CLIPPED_CHARGES = (32767, 65535)
+# Training covers a little more than its brightest event, unless that is far above the fifth brightest.
+MARGIN, STRAY, STRAY_RANK = 1.05, 1.5, 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,10 +43,14 @@ class Gated:
     features: Features
     gates: Charges | None
     clip_level: int | None
-    clipped_charge: float
+    brightest: float
+
+    def vouched(self, resolved: tuple[float, float]) -> tuple[float, float]:
+        """Bands bend, so nothing is known of events much brighter than training saw."""
+        return resolved[0], min(resolved[1], self.brightest)
 
     def unresolved(self, resolved: tuple[float, float]) -> np.ndarray:
-        return self.clipped | ~within(self.charges[:, 1], resolved)
+        return self.clipped | ~within(self.charges[:, 1], self.vouched(resolved))
 
     def flagging(self, design: Design, resolved: tuple[float, float]) -> Design:
         """The design with the charges and the unresolved flag in its results."""
@@ -54,7 +61,7 @@ class Gated:
                 decision = decision.with_more_inputs(len(rows), 2)
             rows += self.features.projection.rows
             design = replace(design, projection=Projection(design.window, rows), decision=decision)
-        top = min(min(resolved[1], self.clipped_charge - 1) * unit, design.projection.ranges[-1].high)
+        top = min(self.vouched(resolved)[1] * unit, design.projection.ranges[-1].high)
         limits = Range(ceil(resolved[0] * unit), floor(top))
         return replace(
             design, charges=ChargeOutputs(len(rows) - 2, len(rows) - 1, limits, self.clip_level, 1 / unit)
@@ -83,10 +90,12 @@ def gate(dataset: Dataset, train: np.ndarray, context: Context) -> Gated:
     train = train[usable[train]]
     if not len(train):
         raise InputError("no event has usable charges; check the polarity, the gates and adc_bits")
-    # Room for brighter pulses than were seen, unless the digitiser has already set the scale.
-    peak = charges[train].max() * (1 if dataset.pulses.charges else 1.25)
+    totals = np.sort(charges[train, 1])
+    brightest = float(min(MARGIN * totals[-1], STRAY * totals[-STRAY_RANK:][0], clipped_charge - 1))
+    train = train[charges[train, 1] <= brightest]
+    peak = min(brightest, totals[-1]) if dataset.pulses.charges else brightest
     features = integer_features(Affine(weights, np.zeros(2)), window, samples[train[:1]], peak=float(peak))
-    return Gated(charges, clipped, usable, train, features, gates, clip_level, clipped_charge)
+    return Gated(charges, clipped, usable, train, features, gates, clip_level, brightest)
 
 
 def describe_baseline(baseline: Baseline) -> str:
@@ -111,7 +120,7 @@ def label_bands(dataset: Dataset, gated: Gated, context: Context) -> tuple[Label
     if model.labeller == "paper":
         edges = [edge * scale for edge in PAPER_EDGES_KEVEE] if scale else None
         labeller = MixtureLabeller(edges=edges, confidence=model.confidence)
-    anchors = (dataset.particles == GAMMA) & dataset.mixed.any()
+    anchors = (particles(dataset) == GAMMA) & dataset.mixed.any()
     pure, mixed = gated.train[anchors[gated.train]], gated.train[~anchors[gated.train]]
     labeller.fit(gated.charges[mixed], gammas=gated.charges[pure] if len(pure) else None)
     labels = np.full(len(gated.charges), UNLABELLED)
@@ -126,10 +135,14 @@ def label_bands(dataset: Dataset, gated: Gated, context: Context) -> tuple[Label
 
 def describe_resolved(dataset: Dataset, gated: Gated, resolved: tuple[float, float]) -> str:
     scale = dataset.data.charge_per_kevee
-    low, high = (f"{edge / scale:,.1f} keVee" if scale else f"a Q_total of {edge:,.0f}" for edge in resolved)
-    count = np.count_nonzero(gated.unresolved(resolved))
-    where = f"below {low}" + (
-        f" and above {high}" if resolved[1] < gated.charges[gated.train, 1].max() else ""
+    low, high = (edge / (scale or 1) for edge in gated.vouched(resolved))
+    edges = (
+        f"below {low:,.1f} and above {high:,.1f} keVee"
+        if scale
+        else f"below a Q_total of {low:,.0f} and above {high:,.0f}"
     )
-    share = count / len(gated.charges)
-    return f"The bands have merged {where}; unresolved there or clipped: {count:,} events ({share:.1%})"
+    unresolved = gated.unresolved(resolved)
+    return (
+        f"The bands have merged, or training had no events, {edges}; "
+        f"unresolved there or clipped: {unresolved.sum():,} events ({unresolved.mean():.1%})"
+    )

@@ -13,11 +13,12 @@ from pulse2rtl.evidence import NO_CLASS, Evidence
 from pulse2rtl.recipes.dataset import Dataset
 from pulse2rtl.recipes.gating import Gated, describe_resolved, gate, label_bands
 from pulse2rtl.recipes.judging import Answers, judge, peak_fits, range_edges
+from pulse2rtl.recipes.labels import compare_with_truth, particles
 from pulse2rtl.recipes.outcome import Context, Outcome
 from pulse2rtl.recipes.shrinking import shrunk_knn
 from pulse2rtl.trainer.bands import CLASSES, UNLABELLED, ChargeComparison
 from pulse2rtl.trainer.bands.usable import ratio_and_total
-from pulse2rtl.trainer.baseline import fold_baseline
+from pulse2rtl.trainer.baseline import Baseline, fold_baseline
 from pulse2rtl.trainer.blocks import some_of
 from pulse2rtl.trainer.folding import Affine
 from pulse2rtl.trainer.knn import TableKnn
@@ -32,7 +33,7 @@ PCA_PULSES = 20_000
 
 def charge_comparison(dataset: Dataset, context: Context) -> Outcome:
     gated, held_out = _gated(dataset, context)
-    truth = dataset.particles[gated.train]
+    truth = particles(dataset)[gated.train]
     model = ChargeComparison(leakage=context.job.model.leakage)
     # Only a leakage uses true labels, and then only the gammas.
     model.fit(gated.charges[gated.train], (truth != 0).astype(int) if (truth == 0).any() else None)
@@ -115,12 +116,14 @@ def _features(dataset: Dataset, gated: Gated, table: np.ndarray, context: Contex
     if gates is None:
         raise InputError(f"[model] features = {wanted!r} needs waveforms, and these files hold charges alone")
     if wanted == "samples":
-        weights = np.eye(length)[gates.gates_[0] :][:PAPER_SAMPLES]
+        weights = np.eye(min(PAPER_SAMPLES, length - gates.gates_[0]), length, gates.gates_[0])
     elif wanted > min(length - 1, len(table)):
         raise InputError(f"[model] features = {wanted} is more components than these pulses have")
     else:
         pulses = dataset.samples[table[some_of(len(table), PCA_PULSES)]]
-        baseline_free = pulses @ fold_baseline(np.eye(length), gates.polarity_, gates.baseline_samples_).T
+        baseline_free = Baseline(
+            polarity=gates.polarity_, baseline_samples=gates.baseline_samples_
+        ).fit_transform(pulses)
         weights = PCA(wanted, random_state=0).fit(baseline_free).components_
     return Affine(fold_baseline(weights, gates.polarity_, gates.baseline_samples_), np.zeros(len(weights)))
 
@@ -140,7 +143,7 @@ def _outcome(
     operations: dict[str, Any],
 ) -> Outcome:
     """The first of `methods` is the one that the design implements."""
-    classes, truth = next(iter(methods.values())).classes, dataset.particles[held_out]
+    classes, truth = next(iter(methods.values())).classes, particles(dataset)[held_out]
     totals, unresolved = gated.charges[held_out, 1], gated.unresolved(resolved)[held_out]
     scale = dataset.data.charge_per_kevee
     edges, clipped = range_edges(totals, resolved[0], scale), gated.clipped[held_out]
@@ -150,12 +153,8 @@ def _outcome(
     context.say(tabulate(rows, "keys", floatfmt=".4g", missingval="-", disable_numparse=[0]))
     ratios = np.where(clipped, np.nan, ratio_and_total(gated.charges[held_out])[0])
     metrics: dict[str, Any] = {"ranges": rows, "peak_fits": peak_fits(ratios, totals, edges, scale)}
-    if (known := (truth >= 0) & ~unresolved).any():
-        metrics["accuracy"] = float(np.mean(classes[known] == truth[known]))
-        context.say(
-            f"Agrees with the data's labels on {metrics['accuracy']:.2%} of {known.sum():,} resolved events"
-        )
     float_classes = np.where(unresolved, NO_CLASS, classes)
+    truth = compare_with_truth(float_classes, truth, context)
     return Outcome(
         design,
         Evidence(dataset.samples[held_out], float_classes, truth, operations=operations, metrics=metrics),

@@ -6,18 +6,21 @@ import numpy as np
 
 from pulse2rtl.agreement import Agreement
 from pulse2rtl.design import Design
+from pulse2rtl.evidence import NO_CLASS
 from pulse2rtl.recipes.outcome import Context, Outcome
 from pulse2rtl.trainer.assessment import HELD_OUT_SHARE
 from pulse2rtl.trainer.shrink import BOUNDARY_BUDGET, ErrorBudget, boundary_designs, smaller_svms
 
 KEPT = "Shrink: keeping the unshrunk model"
+OF_THE_UNSHRUNK = ("precision", "confusion", "label_merit", "score_merit")
 
 
 def shrunk_svm(original: Outcome, pulses: np.ndarray, truth: np.ndarray, context: Context) -> Outcome:
     """`pulses` and their class indices `truth` are the training set."""
     options, evidence, before = context.job.model, original.evidence, original.design
     budget = ErrorBudget(options.shrink_share or ErrorBudget.relative, (options.shrink_points or 0) / 100)
-    checked_on = len(evidence.pulses)
+    known = evidence.true_classes != NO_CLASS
+    checked_on = int(known.sum())
     needed = budget.pulses_needed(float(np.mean(before.evaluate(pulses)["class"] != truth)))
     if needed is None or needed > checked_on:
         amount = (
@@ -36,7 +39,8 @@ def shrunk_svm(original: Outcome, pulses: np.ndarray, truth: np.ndarray, context
         context.say(f"{KEPT}, since no smaller one was found within the budget; more pulses may find one")
         return original
     wrong, wrong_before = (
-        design.evaluate(evidence.pulses)["class"] != evidence.true_classes for design in (best.design, before)
+        design.evaluate(evidence.pulses[known])["class"] != evidence.true_classes[known]
+        for design in (best.design, before)
     )
     excess, allowed = budget.excess(wrong, wrong_before), budget.allowed_rise(wrong_before.mean())
     cost = (
@@ -47,10 +51,10 @@ def shrunk_svm(original: Outcome, pulses: np.ndarray, truth: np.ndarray, context
         context.say(f"{KEPT}. The smaller one failed its check: {cost}")
         return original
     context.say(f"Shrunk to {best.description}: {_gain(before, best.design, context)}; {cost}")
-    metrics = evidence.metrics | {"accuracy": 1 - float(wrong.mean()), "shrunk": best.description}
-    return Outcome(
-        best.design, replace(evidence, float_classes=best.float_classes(evidence.pulses), metrics=metrics)
-    )
+    metrics = {name: value for name, value in evidence.metrics.items() if name not in OF_THE_UNSHRUNK}
+    metrics |= {"accuracy": 1 - float(wrong.mean()), "shrunk": best.description}
+    classes = np.where(evidence.float_classes == NO_CLASS, NO_CLASS, best.float_classes(evidence.pulses))
+    return Outcome(best.design, replace(evidence, float_classes=classes, metrics=metrics))
 
 
 def shrunk_knn(original: Outcome, pulses: np.ndarray, context: Context) -> Outcome:

@@ -9,6 +9,7 @@ from joblib import Parallel, delayed
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.decomposition import PCA
+from sklearn.metrics import balanced_accuracy_score
 from sklearn.model_selection import StratifiedKFold
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -30,6 +31,7 @@ FOLDS = 5
 MOST_COMPONENTS_TRIED = 10
 # libsvm's time grows with the square of the pulses, and a few directions are well known from this many.
 MOST_EXACT_PULSES = 5000
+MOST_EXACT_IN_A_FOLD = 1500
 MOST_SURVEYED_PULSES = 20_000
 MOST_EXACT_SAMPLES = 512
 DEGREES = {"linear": 1, "cubic": 3}
@@ -40,8 +42,9 @@ class PcaSvm(ClassifierMixin, BaseEstimator):
 
     `components` is a number, "auto" (the fewest within one standard error of the best) or "paper".
     With a number, `score_fewer` also cross-validates the smaller counts.
-    With `leakage`, the threshold lets that share of the first class through as the second.
-    After `fit`, `pipeline_` is the model and `cv_accuracy_` maps each count tried to its folds' accuracies.
+    With `leakage`, the threshold lets that share of the class `leaking`, by default the first, through.
+    After `fit`, `pipeline_` is the model and `cv_accuracy_` maps each count tried to its folds' accuracies,
+    in which every class weighs the same.
     """
 
     def __init__(
@@ -52,6 +55,7 @@ class PcaSvm(ClassifierMixin, BaseEstimator):
         score_fewer: bool = False,
         C: float = 1.0,
         leakage: float | None = None,
+        leaking: object = None,
         polarity: int | Literal["auto"] = "auto",
         baseline_samples: int | Literal["auto"] = "auto",
         random_state: int = 0,
@@ -62,6 +66,7 @@ class PcaSvm(ClassifierMixin, BaseEstimator):
         self.score_fewer = score_fewer
         self.C = C
         self.leakage = leakage
+        self.leaking = leaking
         self.polarity = polarity
         self.baseline_samples = baseline_samples
         self.random_state = random_state
@@ -92,9 +97,9 @@ class PcaSvm(ClassifierMixin, BaseEstimator):
             self.components_ = counts[-1]
         features = self._features(self.components_).fit(some)
         values = in_blocks(features.transform, pulses)
-        svm = self._svm(len(values)).fit(values, labels)
+        svm = self._svm(exact=len(values) <= MOST_EXACT_PULSES).fit(values, labels)
         if self.leakage is not None:
-            self._allow_leakage(svm, values[labels == self.classes_[0]], self.leakage)
+            self._allow_leakage(svm, values, labels, self.leakage)
         self.pipeline_ = make_pipeline(*(step for _, step in features.steps), svm)
         return self
 
@@ -102,10 +107,16 @@ class PcaSvm(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         return in_blocks(self.pipeline_.predict, validate_data(self, X, reset=False))
 
-    def _allow_leakage(self, svm: BaseEstimator, first_class: np.ndarray, leakage: float) -> None:
+    def _allow_leakage(
+        self, svm: BaseEstimator, values: np.ndarray, labels: np.ndarray, leakage: float
+    ) -> None:
         if len(self.classes_) != 2:
             raise InputError(f"a leakage is set between two classes, not {len(self.classes_)}")
-        threshold = threshold_for_leakage(svm.decision_function(first_class), leakage)
+        leaking = self.classes_[0] if self.leaking is None else self.leaking
+        sign = 1 if leaking == self.classes_[0] else -1
+        threshold = sign * threshold_for_leakage(
+            sign * svm.decision_function(values[labels == leaking]), leakage
+        )
         if type(svm) is SVC:
             # libsvm predicts from its own copy, which has the opposite sign.
             svm.intercept_, svm._intercept_ = svm.intercept_ - threshold, svm._intercept_ + threshold
@@ -142,9 +153,9 @@ class PcaSvm(ClassifierMixin, BaseEstimator):
             baseline, PCA(components, svd_solver=solver, random_state=self.random_state), StandardScaler()
         )
 
-    def _svm(self, pulses: int) -> BaseEstimator:
+    def _svm(self, *, exact: bool) -> BaseEstimator:
         degree = DEGREES[self.kernel]
-        if pulses > MOST_EXACT_PULSES:
+        if not exact:
             return LargeSvm(degree=degree, C=self.C)
         # coef0 = 1 gives (1 + u.v)^3; scikit-learn's default of 0 drops every term below the cubes.
         kernel = "poly" if degree > 1 else "linear"
@@ -158,8 +169,11 @@ class PcaSvm(ClassifierMixin, BaseEstimator):
         seen, unseen = features.fit_transform(pulses[train]), features.transform(pulses[test])
         scores = []
         for count in counts:
-            predicted = self._svm(len(train)).fit(seen[:, :count], labels[train]).predict(unseen[:, :count])
-            scores.append((float(np.mean(predicted == labels[test])), label_merit(labels[test], predicted)))
+            svm = self._svm(exact=len(train) <= MOST_EXACT_IN_A_FOLD)
+            predicted = svm.fit(seen[:, :count], labels[train]).predict(unseen[:, :count])
+            scores.append(
+                (balanced_accuracy_score(labels[test], predicted), label_merit(labels[test], predicted))
+            )
         return scores
 
 

@@ -1,12 +1,14 @@
 """From a fitted scikit-learn pipeline to a design."""
 
+import warnings
+
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 from sklearn.base import BaseEstimator
 from sklearn.utils import _safe_indexing
 
-from pulse2rtl.agreement import Agreement
+from pulse2rtl.agreement import BUDGET, Agreement
 from pulse2rtl.design import Design, Polynomial, Projection, Window
 from pulse2rtl.errors import InputError
 from pulse2rtl.trainer.blocks import some_of
@@ -138,4 +140,10 @@ def _table(
         if changed.sum() <= AIM * len(pulses):
             break
     Agreement(int(changed.sum()), len(pulses)).require_within_budget()
+    if table.classes and (share := np.mean(design.predict(calibration) != float_answers)) > BUDGET:
+        warnings.warn(
+            f"{share:.2%} of these pulses get another class from the design, because their neighbours tie: "
+            "scikit-learn breaks a tie by row order, and a design by class and then by features",
+            stacklevel=3,
+        )
     return design

@@ -64,7 +64,8 @@ def _common_denominator(features: Affine) -> int | None:
         if denominator > LARGEST_DENOMINATOR:
             return None
     scaled = features.weights * denominator
-    whole = np.abs(scaled - np.rint(scaled)).max() < 1e-4 * denominator
+    smallest = np.abs(features.weights[features.weights != 0]).min(initial=1)
+    whole = np.abs(scaled - np.rint(scaled)).max() < 1e-4 * denominator * smallest
     return denominator if whole and not features.offsets.any() else None
 
 
@@ -93,10 +94,10 @@ class FloatTable:
         points, answers = np.asarray(knn._fit_X), knn._y
         require_small_table(len(points), points.shape[1], knn.n_neighbors)
         if type(knn) is KNeighborsRegressor:
-            return cls(points, knn.n_neighbors, (), None, answers.reshape(len(points), -1))
+            return cls(points, int(knn.n_neighbors), (), None, answers.reshape(len(points), -1))
         if answers.ndim != 1:
             raise InputError(f"cannot quantise {name} with several outputs")
-        return cls(points, knn.n_neighbors, tuple(knn.classes_.tolist()), answers)
+        return cls(points, int(knn.n_neighbors), tuple(knn.classes_.tolist()), answers)
 
     def design(self, features: Features, *, target_unit: float | None = None) -> Design:
         """`target_unit` puts the targets on a given scale, such as that of the charges."""

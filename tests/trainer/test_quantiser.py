@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
@@ -9,7 +10,7 @@ from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.svm import SVC, LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
-from pulse2rtl import Baseline, CheckError, InputError, quantise
+from pulse2rtl import Baseline, CheckError, InputError, generate, quantise
 from pulse2rtl.agreement import Agreement
 from pulse2rtl.pulses.silicon import Beam, silicon_pulses
 from pulse2rtl.trainer.large_svm import LargeSvm
@@ -112,3 +113,20 @@ def test_the_bound_and_the_verdict_on_changed_decisions():
     Agreement(2, 800).require_within_budget()
     with pytest.raises(CheckError, match="4/800"):
         Agreement(4, 800).require_within_budget()
+
+
+def test_numpy_integers_and_data_frames_are_taken(tmp_path):
+    rng = np.random.default_rng(0)
+    points = pd.DataFrame(rng.integers(0, 2**18, (600, 2)), dtype="Int64")
+    steps = StandardScaler(with_mean=False), KNeighborsClassifier(np.int64(5))
+    model = make_pipeline(*steps).fit(points, points[0] > points[1])
+    design = quantise(model, points, bits=np.int64(18))
+    assert np.array_equal(design.predict(points), model.predict(points))
+    assert generate(design, tmp_path, name="knn", samples_per_clock=np.int64(2)).samples_per_clock == 2
+
+
+def test_ties_that_scikit_learn_breaks_otherwise_are_reported():
+    rng = np.random.default_rng(0)
+    points = rng.integers(0, 6, (600, 3))
+    with pytest.warns(UserWarning, match="neighbours tie"):
+        quantise(KNeighborsClassifier().fit(points, rng.integers(0, 2, 600)), points)
