@@ -20,7 +20,7 @@ class Run:
     work: Path
     data: Path = REAL_DATA
     route: Literal["none", "quick", "all"] = "quick"
-    timeout: int = 900
+    timeout: int = 3600
     file_mb: int = 500
 
     def real(self, name: str) -> Path:
