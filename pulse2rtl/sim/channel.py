@@ -104,14 +104,12 @@ def _check_resets(player: Player) -> None:
     moments = np.unique(np.add.outer([last - player.core.beats, last], np.arange(RESET_CYCLES)))
     whole = np.concatenate([np.full(len(beats), VALID | READY), np.full(player.core.latency_cycles, READY)])
     most = max(player.backend.cycles_a_set // 5 // (last + len(whole)), 1)
-    runs = [
-        np.concatenate([[RESET], np.full(moment, VALID), [RESET], whole])
-        for moment in moments[:: ceil(len(moments) / most)]
-    ]
-    # Each reset starts the stream again.
-    parts = (np.arange(len(part)) - 1 for run in runs for part in np.split(run, np.flatnonzero(run == RESET)))
-    order = np.concatenate(list(parts)).clip(0, len(beats) - 1)
-    player.play("after a reset in mid-event", beats[order], np.concatenate(runs), expected, len(runs))
+    moments = moments[:: ceil(len(moments) / most)]
+    control = [[RESET, *[VALID] * moment, RESET, *whole] for moment in moments]
+    # The false start leaves out a beat, so that a tag that outlives the reset has another timestamp.
+    order = [[*range(moment + 1), 0, *range(len(whole))] for moment in moments]
+    played = beats[np.concatenate(order).clip(max=len(beats) - 1)]
+    player.play("after a reset in mid-event", played, np.concatenate(control), expected, len(moments))
 
 
 def _disturbed(beats: int, spacing: int) -> tuple[np.ndarray, np.ndarray]:

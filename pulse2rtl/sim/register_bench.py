@@ -91,13 +91,17 @@ async def registers(dut: Any) -> None:
 
 
 @cocotb.test(timeout_time=10, timeout_unit="ms")
-async def reset_in_mid_write(dut: Any) -> None:
-    """However far the first entry of an image got before a reset, the rest is not a whole image."""
+async def spoilt_images(dut: Any) -> None:
+    """An image with an entry too many, or whose first entry is missing or cut off by a reset, is refused."""
     harness, bus = await start(dut)
     *writes, commit = SCRIPT.changes[0].writes
     if "commit" not in REGISTERS or len(writes) > SHORT_IMAGE:
         return
     first = writes.index((REGISTERS["load_address"].offset, 0))
+    for fault, image in (("no first entry", writes[first + 1 :]), ("an entry too many", writes)):
+        for write in (*image, writes[-1]):
+            await bus.accepts(*write)
+        require(not await bus.accepts(*commit), f"a commit of an image with {fault} was accepted")
     for moment in range(1, WRITE_CYCLES + 1):
         bus.master.init_write(writes[first][0], bytes(4))
         await ClockCycles(dut.aclk, moment)

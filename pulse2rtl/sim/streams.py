@@ -68,7 +68,7 @@ def one_pulse(design: Design) -> np.ndarray:
 
 def _lead_in(design: Design) -> int:
     assert design.front_end
-    return max((LAG_BLOCKS + 1) * BLOCK, design.front_end.pre_trigger)
+    return max((LAG_BLOCKS + 1) * BLOCK, design.front_end.pre_trigger) + BLOCK
 
 
 def _flat_level(design: Design) -> int:

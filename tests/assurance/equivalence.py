@@ -60,7 +60,7 @@ def _never_differ(work, core, top, folders, join):
         "write_aiger -zinit miter.aig",
     ]
     yosys(script, work)
-    log = abc(f"read_aiger miter.aig; dprove -j -b -T {GIVE_UP_SECONDS}", work).lower()
+    log = abc(f"read_aiger miter.aig; dprove -j -T {GIVE_UP_SECONDS}", work).lower()
     if "not equivalent" in log or "was asserted" in log:
         return False
     return True if "networks are equivalent" in log else None

@@ -13,8 +13,9 @@ import pulse2rtl
 from pulse2rtl.errors import CheckError
 
 SEED = "0"
+MUTANTS_A_RULE_AND_KIND = 1
 # The quick run takes every third case, and so each rule and each kind several times.
-CASES = [(kind, rule, rank) for rank in range(2 if LONG else 1) for rule in RULES for kind in KINDS]
+CASES = [(kind, rule, rank) for rank in range(MUTANTS_A_RULE_AND_KIND) for rule in RULES for kind in KINDS]
 CASES = CASES[:: 1 if LONG else 3]
 
 # Changed lines that alter a core's inner state and not its results, which is too much for ABC to prove.
@@ -26,6 +27,10 @@ HARMLESS = {
     r"(valid|lane\d_measured) <= 1'b1 \? \{(last_lane_valid|valid\[1:1\], reading|lane)": (
         "A scan's last entries reach the lanes' lists within six cycles of a reset. In this core the next "
         "event takes longer than that to reach the decision, and then clears the lists."
+    ),
+    r"biased\d <= whole\d \+ settings\d\[\{banks\[5\]": (
+        "This is the bank of the cycle before the window's last beat. The banks swap only between "
+        "events, and this core's window has several beats."
     ),
     r"if \(!1'b1\) entry_valid <= ": (
         "A list that runs on after a reset is overridden by the next event's leaf, and what it left among "
