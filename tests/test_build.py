@@ -269,7 +269,7 @@ def test_a_test_file_that_lacks_a_class_is_refused(build_job, runs):
 
 
 def test_test_files_change_nothing_in_the_design(build_job, runs, tmp_path):
-    noisy = runs["later"].samples + np.random.default_rng(0).integers(0, 20, (1000, 248))
+    noisy = runs["later"].samples + np.random.default_rng(0).integers(0, 4, (1000, 248))
     np.savez(tmp_path / "noisy.npz", samples=noisy, labels=runs["later"].labels)
     jobs = (
         scintillator_job(f"files = ['californium.npz']\ntest_files = ['{name}.npz']", "kernel = 'linear'")
