@@ -14,6 +14,7 @@ from pulse2rtl.design import Design, Neighbours, load
 from pulse2rtl.errors import CheckError, InputError
 from pulse2rtl.evidence import Evidence
 from pulse2rtl.manifest import Manifest
+from pulse2rtl.progress import progress
 from pulse2rtl.sim.backend import Backend, Start
 from pulse2rtl.sim.cells import cell_queries, probe
 from pulse2rtl.sim.channel import check_stream
@@ -108,7 +109,7 @@ def _check_sets(
 ) -> dict[str, np.ndarray]:
     """Stream each set whole. Returns a sample of each for the benches."""
     core, samples = backend.core, {}
-    for name, pulses in sets:
+    for name, pulses in progress(sets, "Simulating sets of pulses"):
         latency, interval = compare(backend, name, pulses, design.evaluate)
         verdict.pulses[name] = len(pulses)
         verdict.latency_cycles = max(verdict.latency_cycles, latency)

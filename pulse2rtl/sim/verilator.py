@@ -18,7 +18,8 @@ from pulse2rtl.sim.backend import Backend, Streamed
 
 LOOP = Path(__file__).with_name("loop.cpp")
 COCOTB_MAIN = Path(config.share_dir, "lib", "verilator", "verilator.cpp")
-COMPILER = ("g++", "-std=gnu++17", "-fPIC", "-w", "-pthread", "-DVERILATOR=1")
+# Without -fno-gnu-unique, two cores that are loaded into one process would share their inline statics.
+COMPILER = ("g++", "-std=gnu++17", "-fPIC", "-fno-gnu-unique", "-w", "-pthread", "-DVERILATOR=1")
 LOOP_RUNTIME = ("verilated", "verilated_threads")
 COCOTB_RUNTIME = (*LOOP_RUNTIME, "verilated_vpi", "verilated_dpi")
 

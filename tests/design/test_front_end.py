@@ -154,10 +154,8 @@ def test_settings_that_cannot_work_are_refused(build_job, setting, cause):
 def clyc(real_data, build_job):
     path = real_data / "clyc-long" / "pulses.csv"
     folder, _ = build_job(
-
-            f"name = 'clyc'\n[data]\nfiles = ['{path}']\nadc_bits = 10\n"
-            "[front_end]\n[hardware]\nsamples_per_clock = 4"
-
+        f"name = 'clyc'\n[data]\nfiles = ['{path}']\nadc_bits = 10\n"
+        "[front_end]\n[hardware]\nsamples_per_clock = 4"
     )
     return folder, pulse2rtl.load(folder), pulse2rtl.read(path).samples.astype(int)
 

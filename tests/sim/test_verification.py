@@ -31,10 +31,8 @@ def test_the_lowest_bit_of_one_weight_fails_a_folder_that_passed(build_job, name
 @pytest.fixture
 def small(build_job):
     return build_job(
-
-            "name = 'c'\n[data]\nsynthetic = 'carbon'\ncount = 500\n"
-            "[model]\nkernel = 'linear'\n[hardware]\nsamples_per_clock = 16"
-
+        "name = 'c'\n[data]\nsynthetic = 'carbon'\ncount = 500\n"
+        "[model]\nkernel = 'linear'\n[hardware]\nsamples_per_clock = 16"
     )[0]
 
 

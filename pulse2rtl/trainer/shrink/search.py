@@ -10,6 +10,7 @@ from joblib import Parallel, delayed
 
 from pulse2rtl.design import Design, Polynomial, Projection, Row
 from pulse2rtl.design.polynomial import pairwise_winner
+from pulse2rtl.progress import progress
 from pulse2rtl.trainer.blocks import in_blocks, some_of
 from pulse2rtl.trainer.expansion import FloatPolynomial, substituted, values_of
 from pulse2rtl.trainer.quantiser import CALIBRATION_PULSES, HEADROOM
@@ -71,7 +72,8 @@ def smaller_svms(
     search = _Search(original, pulses, truth, budget, checked_on)
     runs = [1 << power for power in range(15) if LEAST_RUNS <= original.window.samples >> power <= MOST_RUNS]
     cubic = isinstance(original.decision, Polynomial) and original.decision.sums
-    for count, degree in [(1, 1), *((count, 3) for count in range(2, MOST_RIDGES + 1) if cubic)]:
+    shapes = [(1, 1), *((count, 3) for count in range(2, MOST_RIDGES + 1) if cubic)]
+    for count, degree in progress(shapes, "Shrinking"):
         ridges = Parallel(n_jobs, prefer="threads")(
             delayed(fitter.fit)(count, degree) for fitter in search.fitters
         )
