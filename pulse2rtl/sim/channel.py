@@ -11,7 +11,7 @@ from pulse2rtl.design.front_end import TIMESTAMP_BITS
 from pulse2rtl.errors import CheckError
 from pulse2rtl.manifest import Manifest
 from pulse2rtl.sim.backend import Start
-from pulse2rtl.sim.streams import one_pulse
+from pulse2rtl.sim.streams import creeping_stream, one_pulse
 
 PROBE_MODULE = "pulse2rtl__stream"
 VALID, READY, RESET, REPORT = 1, 2, 4, 8
@@ -88,6 +88,7 @@ def check_stream(start: Start, core: Manifest, design: Design, stream: np.ndarra
     order, control = _disturbed(len(beats), player.spacing)
     dropped = player.play("the stream with stalls", beats[order], control, expected)
     player.play_unhindered("pulses on the trigger's edges", *player.prepared(edges))
+    player.play_unhindered("a creeping baseline", *player.prepared(creeping_stream(design)))
     _check_resets(player)
     return (
         f"The front end equals the design's on {len(beats) * core.samples_per_clock:,} samples with "

@@ -3,7 +3,7 @@
 import numpy as np
 
 from pulse2rtl.design import Design
-from pulse2rtl.design.front_end import BLOCK, LAG_BLOCKS
+from pulse2rtl.design.front_end import BLOCK, LAG_BLOCKS, whole
 
 
 def hard_stream(design: Design, length: int, shapes: np.ndarray | None) -> np.ndarray:
@@ -57,6 +57,22 @@ def edge_stream(design: Design, length: int, lanes: int) -> np.ndarray:
             pulse[spike] += front.pile_up_rise - (rng.random() < 0.3)
         parts += [np.full(front.delay if shift else 0, foot), pulse, np.zeros(rest + rng.integers(BLOCK))]
     return _as_samples(design, np.concatenate(parts) + _flat_level(design))
+
+
+def creeping_stream(design: Design) -> np.ndarray:
+    """Two spikes, and between them a signal that stays just too high to re-arm as the baseline follows."""
+    front, window = design.front_end, design.window
+    assert front
+    first = _lead_in(design)
+    following = BLOCK * (front.cooling_blocks(window) + 3 * LAG_BLOCKS)
+    second = first + max(following, min(front.hold_off, 2 * following))
+    upright = np.full(second + 1, _flat_level(design))
+    upright[[first, second]] = top = (1 << window.bits) - 1
+    # Each pass settles as many blocks as the baseline lags.
+    for _ in range(3 + (second - first) // (LAG_BLOCKS * BLOCK)):
+        levels = np.repeat(whole(front.baselines(upright, window)), BLOCK)
+        upright[first + 1 : second] = np.minimum(levels[first + 1 : second] + (front.threshold + 1) // 2, top)
+    return _as_samples(design, upright)
 
 
 def one_pulse(design: Design) -> np.ndarray:

@@ -77,3 +77,11 @@ def test_the_equivalence_check_tells_changes_apart(new, alike, tmp_path):
     [number] = [number for number, line in enumerate(lines) if old in line]
     mutated(tmp_path, Mutant(file, number, lines[number], lines[number].replace(old, new)))
     assert equivalent(tmp_path, "original", "mutant", file) is alike
+
+
+def test_a_rearming_level_that_follows_the_baseline_a_block_early_is_caught(tmp_path):
+    generate("front_end", tmp_path)
+    file = tmp_path / "rtl" / "core_trigger.v"
+    file.write_text(file.read_text().replace("if (block_ends) rearm", "rearm"))
+    with pytest.raises(CheckError, match="creeping baseline"):
+        pulse2rtl.simulate(tmp_path, simulator="icarus")
