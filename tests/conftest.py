@@ -13,7 +13,7 @@ def real_data():
     """The folder of other people's measurements, which is not part of this repository."""
     if not REAL_DATA.is_dir():
         pytest.skip(f"the real data sets are not in {REAL_DATA}")
-    return REAL_DATA
+    return REAL_DATA.resolve()
 
 
 @pytest.fixture

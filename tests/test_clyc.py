@@ -52,5 +52,5 @@ def test_with_labels_withheld_the_core_agrees_with_them(real_data, build_job, na
     folder, _ = build_job(job(real_data, name, "labelled = false", model))
     pulses = pulse2rtl.read(real_data / name / "pulses.csv")
     assert pulse2rtl.simulate(folder, pulses=pulses.samples).pulses["given"] == len(pulses)
-    neutrons = np.isin(pulses.labels, [1, "neutron"])
+    neutrons = np.isin(pulses.labels.astype(str), ["1", "neutron"])
     assert np.mean((pulse2rtl.load(folder).predict(pulses.samples) == "neutron") == neutrons) >= least

@@ -15,7 +15,7 @@ CHARGES = Projection(Window(2, 9, signed=True), (Row((1, 0)), Row((0, 1))))
 def bands(entries, *, tangled=False, prune=1):
     rng = np.random.default_rng(0)
     totals, labels = rng.integers(20, 250, entries), np.arange(entries) % 2
-    tails = totals * rng.normal(0.3 if tangled else 0.2 + 0.2 * labels, 0.06).clip(0, 1)
+    tails = totals * rng.normal(0.3 if tangled else 0.2 + 0.2 * labels, 0.06, entries).clip(0, 1)
     rows = sorted(zip(labels.tolist(), tails.astype(int).tolist(), totals.tolist(), strict=True))[::prune]
     labels, *features = zip(*rows, strict=True)
     return Design(CHARGES, Neighbours(tuple(features), 5, labels), ("gamma", "neutron"))
