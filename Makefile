@@ -15,13 +15,13 @@ BUILD = $(BIN)/pulse2rtl build "$$job" -o "$$out"
 
 .PHONY: hdl sim synth test lint bench clean
 
-hdl: $(VENV)/with-
+hdl: $(VENV)/installed
 	@$(call each,$(BUILD))
 
-sim: $(VENV)/with-
+sim: $(VENV)/installed
 	@$(call each,$(BUILD) && $(BIN)/pulse2rtl sim "$$out" --simulator $(SIMULATOR))
 
-synth: $(VENV)/with-
+synth: $(VENV)/installed
 	@$(call each,$(BUILD) && $(BIN)/pulse2rtl synth "$$out")
 
 # The tests run side by side, so each keeps to one thread.
@@ -43,6 +43,10 @@ clean:
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)
 
-$(VENV)/with- $(VENV)/with-test $(VENV)/with-lint $(VENV)/with-bench: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable ".[$(@:$(VENV)/with-%=%)]"
+$(VENV)/installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable .
+	@touch $@
+
+$(VENV)/with-%: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable ".[$*]"
 	@touch $@

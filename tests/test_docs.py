@@ -47,7 +47,7 @@ def test_the_readmes_commands(tmp_path):
     make = [
         "make",
         f"VENV={sys.prefix}",
-        *(f"--old-file={sys.prefix}/with-{extra}" for extra in ("", "test")),
+        *(f"--old-file={sys.prefix}/{stamp}" for stamp in ("installed", "with-test")),
     ]
     job = tmp_path / "it's a job.toml"
     job.write_text((ROOT / "examples" / "argon_linear.toml").read_text())
