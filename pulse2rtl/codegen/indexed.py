@@ -24,10 +24,12 @@ LONGEST_LIST = 48
 SHORTEST_DEFAULT_INTERVAL = 12
 # The node table's read register and the node register.
 CYCLES_A_LEVEL = 2
-# Address, two table registers; and after the distance: the list of class 0, the comparison, the count.
-FETCH_STAGES = 3
+# Address, two table registers, the choice of page; and after the distance: the comparison and the count.
+FETCH_STAGES = 4
 COUNT_STAGES = 2
 FIXED_LUTS = 350
+# A page fills one block RAM, since choosing among block RAMs in the cycle that reads them is too slow.
+LEAST_PAGE_BITS, MOST_PAGES = 9, 16
 
 
 def indexable(table: Neighbours) -> bool:
@@ -121,9 +123,10 @@ class IndexedHardware(DecisionHardware):
             Column.of("entry_class", np.array(self.table.labels)[positions]),
             *(Column(feature.signal, feature.values[positions]) for feature in self.distance.features),
         ]
-        entries = Table(
-            "entries", sum(each.signal.bits for each in columns), words(columns, np.arange(len(last)))
-        )
+        page_bits = max(index_bits(ceil(len(last) / MOST_PAGES)), LEAST_PAGE_BITS)
+        parts = np.split(np.arange(len(last)), range(1 << page_bits, len(last), 1 << page_bits))
+        word_bits = sum(each.signal.bits for each in columns)
+        pages = [Table(f"entries{page}", word_bits, words(columns, part)) for page, part in enumerate(parts)]
         holder = Holder(self.interval)
         text = self.render(
             "indexed.v",
@@ -131,10 +134,15 @@ class IndexedHardware(DecisionHardware):
             loading,
             kinds=list(Kind),
             walkers=self._walkers(),
-            entries=entries,
+            pages=pages,
+            page_bits=page_bits,
+            fetch=FETCH_STAGES,
             address_bits=index_bits(len(last)),
             columns=[column.signal for column in columns],
-            queries=[holder.read(signal, ready=0, cycle=self.walked + 2) for signal in self.inputs[:2]],
+            queries=[
+                holder.read(signal, ready=0, cycle=self.walked + FETCH_STAGES - 1)
+                for signal in self.inputs[:2]
+            ],
             copies=holder.copies.values(),
         )
         return {"decision": text} | self.distance.modules(name)

@@ -53,6 +53,10 @@ class Table:
     bits: int
     entries: list[tuple[str, str]]
 
+    @property
+    def index_bits(self) -> int:
+        return index_bits(len(self.entries))
+
 
 def literal(value: int, bits: int, signed: bool = True) -> str:
     return f"{'-' if value < 0 else ''}{bits}'{'s' if signed else ''}d{abs(value)}"
