@@ -24,9 +24,7 @@ TABLE_ROOM = 1.5
 def envelope(design: Design) -> Design:
     """Wider than the usual widths only where `design` itself needs more."""
     decision = design.decision
-    projection = _projection(
-        design.projection, VARIABLE_BITS if isinstance(decision, Polynomial) else FEATURE_BITS
-    )
+    projection = _projection(design.projection, for_table=isinstance(decision, Neighbours))
     if isinstance(decision, Polynomial):
         decision = _polynomial(decision, design.projection.ranges, projection.ranges)
     elif isinstance(decision, Neighbours):
@@ -34,8 +32,10 @@ def envelope(design: Design) -> Design:
     return replace(design, projection=projection, decision=decision)
 
 
-def _projection(projection: Projection, least_bits: int) -> Projection:
-    scaled = any(row.shift or row.bits for row in projection.rows)
+def _projection(projection: Projection, *, for_table: bool) -> Projection:
+    # A table's features must stay narrow, whatever weights are loaded.
+    scaled = for_table or any(row.shift or row.bits for row in projection.rows)
+    least_bits = FEATURE_BITS if for_table else VARIABLE_BITS
     bits = max(least_bits, *(limits.signed_bits for limits in projection.ranges)) if scaled else None
     if projection.picks:
         return replace(projection, rows=tuple(Row(row.weights, bits=bits) for row in projection.rows))
