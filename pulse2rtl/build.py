@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from joblib import Parallel, delayed
+from threadpoolctl import threadpool_limits
 
 from pulse2rtl.codegen import Hardware, plan, render_core
 from pulse2rtl.codegen.registers import load_image
@@ -105,7 +106,9 @@ def _train(job: Job, source: Path, context: Context, existing: Design | None = N
     refuse_mixed_files(dataset)
     if existing.front_end if existing else job.front_end:
         dataset = triggered(dataset, existing, context)
-    outcome = RECIPES[job.model.kind](dataset, context)
+    # BLAS rounds differently on more threads, which would steer the searches to another design.
+    with threadpool_limits(1):
+        outcome = RECIPES[job.model.kind](dataset, context)
     agreement = outcome.evidence.agreement(outcome.design)
     context.say(f"Quantised: {agreement}")
     agreement.require_within_budget()
