@@ -10,8 +10,6 @@ from pulse2rtl.errors import InputError
 from pulse2rtl.folder import finish_writing
 
 MANIFEST_FILE = "core.json"
-# Rows of (z0, z1, side): the squares into which an indexed KNN divides the plane.
-CELLS_FILE = "index_cells.npy"
 IMAGE_FILE = "model.load"
 
 # Names reach tools' command lines and scripts.
@@ -94,6 +92,18 @@ class Manifest(BaseModel, frozen=True):
         """Inputs beyond the clock, the reset and the two streams. All may be tied to zero."""
         usual = ("aclk", "aresetn", "s_axis_", "m_axis_")
         return [port for port in self.ports if port.direction == "input" and not port.name.startswith(usual)]
+
+    @property
+    def loadable(self) -> bool:
+        return any(register.name == "commit" for register in self.registers or ())
+
+    @property
+    def used_bits(self) -> int:
+        return sum(field.bits for field in self.fields.values())
+
+    @property
+    def spare_bits(self) -> int:
+        return self.result_bits - self.used_bits
 
     @property
     def beats(self) -> int:

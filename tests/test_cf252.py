@@ -9,7 +9,8 @@ import pytest
 from tools import figure
 
 import pulse2rtl
-from pulse2rtl.manifest import CELLS_FILE, Manifest
+from pulse2rtl.codegen import Hardware, plan
+from pulse2rtl.manifest import Manifest
 
 # Q_total from, to; the highest ratio of a clear gamma; the lowest of a clear neutron.
 CLEAR_BANDS = [
@@ -68,7 +69,7 @@ def test_the_indexed_core_equals_brute_force_everywhere(build_job, job, events, 
     table = design.decision
     assert table.k == 5
     assert table.entries >= 26_172
-    cells = np.load(folder / CELLS_FILE)
+    cells = plan(design, Hardware(**Manifest.read(folder).hardware)).decision.index.cells
     around = [
         cells[:, :2] + (cells[:, 2:] - 1) * far + step
         for far in (0, 1, [0, 1], [1, 0])

@@ -9,10 +9,10 @@ from benchmarks.run import EXAMPLES, Run, Unavailable
 from benchmarks.tables import at_most, markdown, millions
 from benchmarks.timing import best_seconds, pulse2rtl_command
 from benchmarks.workloads import ARGON, LARGE, LENGTHS, SMALL, argon_pulses
-from pulse2rtl.codegen.words import to_beats
 from pulse2rtl.evidence import Evidence
 from pulse2rtl.pulses.silicon import ADC_BITS
 from pulse2rtl.sim import SIMULATORS
+from pulse2rtl.words import to_beats
 
 MOST_HELP_SECONDS = 0.3
 MOST_BUILD_SECONDS = 30

@@ -1,6 +1,7 @@
 """A scheduled core: its timing, and the memories of its model if it can be reloaded."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from math import ceil
 from zlib import crc32
 
@@ -12,8 +13,7 @@ from pulse2rtl.codegen.projection import PickingHardware
 from pulse2rtl.codegen.stores import Loading, Store
 from pulse2rtl.codegen.stream import Packet
 from pulse2rtl.codegen.verilog import Signal
-from pulse2rtl.design import Design, FrontEnd
-from pulse2rtl.design.design import UNITY_GAIN
+from pulse2rtl.design import Design, FrontEnd, Range
 
 # The shell's result register, and its logic for the area estimate.
 OUTPUT_STAGES = 1
@@ -23,6 +23,17 @@ GAIN_STAGES = 4
 # Behind a front end, a slot is taken when a window starts. Up to 16 slots cost no more LUTs than two.
 FRONT_END_CYCLES = 12
 LEAST_FRONT_END_SLOTS = 16
+
+
+def z_latency(projection: PickingHardware, *, has_gain: bool) -> int:
+    """Edges from the one that takes the last beat to the first at which the decision can start."""
+    return projection.latency + GAIN_STAGES * has_gain
+
+
+def resolved_limits(design: Design) -> Range:
+    """The resolved range of Q_total, cut down to what a comparator one bit wider than Q_total holds."""
+    assert design.charges
+    return design.charges.resolved.clipped(design.projection.ranges[design.charges.total].widened(1))
 
 
 @dataclass(frozen=True)
@@ -35,19 +46,11 @@ class Core:
     packet: Packet
     projection: PickingHardware
     decision: DecisionHardware
-
-    @staticmethod
-    def cycles_around_decision(design: Design, projection: PickingHardware, hardware: Hardware) -> int:
-        has_gain = design.gain != UNITY_GAIN or (hardware.reload and not projection.loadable)
-        return projection.latency + GAIN_STAGES * has_gain + OUTPUT_STAGES
+    has_gain: bool
 
     @property
     def z_latency(self) -> int:
-        return self.cycles_around_decision(self.format, self.projection, self.hardware) - OUTPUT_STAGES
-
-    @property
-    def has_gain(self) -> bool:
-        return self.z_latency > self.projection.latency
+        return z_latency(self.projection, has_gain=self.has_gain)
 
     @property
     def loadable(self) -> bool:
@@ -89,15 +92,19 @@ class Core:
         stores = [*self.projection.stores(model.projection), *self.decision.stores(model)]
         if model.charges:
             bits = self.decision.inputs[model.charges.total].bits + 1
-            limits = model.charges.resolved.clipped(model.projection.ranges[model.charges.total].widened(1))
+            limits = resolved_limits(model)
             stores.append(
                 Store.of("resolved", [Signal("low", bits), Signal("high", bits)], [(limits.low, limits.high)])
             )
         return Loading(tuple(stores))
 
+    @cached_property
+    def own_loading(self) -> Loading | None:
+        return self.loading(self.model) if self.loadable else None
+
     @property
     def format_number(self) -> int:
         """Differs between any two cores whose load images differ in meaning."""
-        stores = self.loading(self.model).stores if self.loadable else ()
+        stores = self.own_loading.stores if self.own_loading else ()
         layout = [(store.name, store.fields, len(store.entries)) for store in stores]
         return crc32(repr((self.packet, layout, self.decision.order_of_work)).encode())

@@ -43,8 +43,5 @@ class DecisionHardware(ABC):
         """Whatever, beyond their sizes, gives the entries of those memories their meaning."""
         return None
 
-    def data_files(self) -> dict[str, bytes]:
-        return {}
-
     def render(self, template: str, name: str, loading: Loading | None, **values: object) -> str:
         return render(template, name=name, hardware=self, loading=loading, **values)

@@ -27,7 +27,7 @@ class Column:
         return cls(Signal.holding(name, Range(int(array.min(initial=0)), int(array.max(initial=0)))), array)
 
 
-def words(columns: list[Column], positions: np.ndarray) -> list[tuple[str, str]]:
+def table_entries(columns: list[Column], positions: np.ndarray) -> list[tuple[str, str]]:
     """Table entries that hold the columns at `positions`, the first column highest."""
     texts = [
         [

@@ -3,7 +3,7 @@
 A register's time is the number of beats by which it trails the upright samples.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil
 
 from pulse2rtl.codegen.adders import Addend, AdderTree, tree_levels
@@ -19,6 +19,11 @@ HOLD_OFF_BITS = MAX_HOLD_OFF.bit_length()
 BLOCK_TREE_LEVELS = 4
 # From the delay line's address to an aligned beat.
 ALIGN_STAGES = 5
+EDGE_STAGES = CROSSING_STAGES = 3
+# When a beat, with its flags, is written into the delay line.
+LINE_TIME = 2
+
+Values = dict[str, object]
 
 
 def least_hold_off(interval: int, lanes: int) -> int:
@@ -39,54 +44,107 @@ class FrontEndHardware:
             )
 
     def modules(self, name: str) -> dict[str, str]:
-        front, window, lanes = self.front, self.packet.window, self.packet.lanes
-        upright = Range.of_bits(window.bits, signed=False)
-        lane_shift, block_beats = tree_levels(lanes), BLOCK // lanes
-        search_beats = ceil((front.reach - 1) / lanes)
-        trigger_time = 3 + (search_beats + 3 if front.fraction_shift else 0)
-        level = Addend.named("event_level", upright * BLOCK)
-        set_bits = [bit for bit in range(window.samples.bit_length()) if window.samples >> bit & 1]
-        pedestal = AdderTree.of("pedestal", [Addend(level.signal, level.limits, bit) for bit in set_bits])
-        pre_beats = ceil(front.pre_trigger / lanes)
-        values = {
-            "front": front,
+        shared = self._shared()
+        own: dict[str, Values] = {
+            "front_end": {"flip": self._flip},
+            "baseline": self._baseline(),
+            "trigger": self._trigger(),
+            "cutter": self._cutter(),
+            "tagger": self._tagger(),
+        }
+        return {part: render(f"{part}.v", name=name, **shared, **values) for part, values in own.items()}
+
+    @property
+    def _upright(self) -> Range:
+        return Range(0, self.packet.window.span)
+
+    @property
+    def _flip(self) -> int:
+        """The bits to invert to make a sample a positive pulse on a scale from zero, and back."""
+        return -self.packet.window.range.low ^ (self._upright.high if self.front.polarity < 0 else 0)
+
+    @property
+    def _search_beats(self) -> int:
+        return ceil((self.front.reach - 1) / self.packet.lanes)
+
+    @property
+    def _trigger_time(self) -> int:
+        return EDGE_STAGES + (self._search_beats + CROSSING_STAGES if self.front.fraction_shift else 0)
+
+    @property
+    def _position_bits(self) -> int:
+        """Wide enough for a lane, the search, and the part of the pre-trigger that is no whole beat."""
+        return index_bits(2 * self.packet.lanes + self.front.reach)
+
+    def _each_lane(self, name: str) -> list[Addend]:
+        return [Addend.named(f"{name}{lane}", self._upright) for lane in range(self.packet.lanes)]
+
+    def _shared(self) -> Values:
+        window, lanes = self.packet.window, self.packet.lanes
+        return {
+            "front": self.front,
             "packet": self.packet,
+            "fields": self.front.fields(window),
             "lanes": lanes,
+            "lane_shift": tree_levels(lanes),
             "bits": window.bits,
-            "fields": front.fields(window),
-            "lane_shift": lane_shift,
-            "lane_index_bits": index_bits(lanes),
+            "sum_bits": window.bits + tree_levels(BLOCK),
+            # A beat with one flag on each sample.
+            "word_bits": lanes * (window.bits + 1),
+            "position_bits": self._position_bits,
             "hold_off_bits": HOLD_OFF_BITS,
             "counter_bits": COUNTER_BITS,
-            # Flips a sample to a positive pulse on a scale from zero, and back.
-            "flip": (-window.range.low) ^ (upright.high if front.polarity < 0 else 0),
+        }
+
+    def _baseline(self) -> Values:
+        block_beats = BLOCK // self.packet.lanes
+        cooling, patience = self.front.cooling_blocks(self.packet.window), self.front.max_freeze // BLOCK
+        return {
             "block_beats": block_beats,
-            "lag_blocks": LAG_BLOCKS,
-            "block_tree": AdderTree.of(
-                "block",
-                [Addend.named(f"upright{lane}", upright) for lane in range(lanes)],
-                levels=BLOCK_TREE_LEVELS,
-            ),
+            "phase_bits": tree_levels(block_beats),
+            "summed_phase": (BLOCK_TREE_LEVELS - 1) % block_beats,
+            "block_tree": AdderTree.of("block", self._each_lane("upright"), levels=BLOCK_TREE_LEVELS),
             "tree_time": BLOCK_TREE_LEVELS,
             "padding_blocks": BLOCK_TREE_LEVELS + 1 - ceil((BLOCK_TREE_LEVELS + 1) / block_beats),
-            "cooling": front.cooling_blocks(window),
-            "patience": front.max_freeze // BLOCK,
-            "search_beats": search_beats,
-            "trigger_time": trigger_time,
-            # Wide enough for a lane, the search, and the part of the pre-trigger that is no whole beat.
-            "position_bits": index_bits(2 * lanes + front.reach),
-            "pre_beats": pre_beats,
-            "pre_spare": pre_beats * lanes - front.pre_trigger,
-            "address_bits": max(
-                index_bits(pre_beats + trigger_time + 3), index_bits(2 * lanes + front.reach)
-            ),
-            "charge_tree": AdderTree.of(
-                "charge", [Addend.named(f"counted{lane}", upright) for lane in range(lanes)]
-            ),
-            "pedestal": pedestal,
-            "pedestal_levels": tree_levels(len(set_bits)),
-            "aligned_time": trigger_time + ALIGN_STAGES,
-            "settled_beats": [max(ceil((front.pile_up_from - lane) / lanes), 0) for lane in range(lanes)],
+            "lag_blocks": LAG_BLOCKS,
+            "cooling": cooling,
+            "cooling_bits": cooling.bit_length(),
+            "patience": patience,
+            "patience_bits": patience.bit_length(),
         }
-        parts = ("front_end", "baseline", "trigger", "cutter", "tagger")
-        return {part: render(f"{part}.v", name=name, **values) for part in parts}
+
+    def _trigger(self) -> Values:
+        bits = self.packet.window.bits
+        return {
+            "trigger_time": self._trigger_time,
+            "history_bits": self.front.delay * bits,
+            "wait_bits": HOLD_OFF_BITS + 1,
+            "shaped_bits": bits + (self.front.fraction_shift or 0) + 1,
+            "search_beats": self._search_beats,
+            "seen_bits": (self._search_beats + 1) * self.packet.lanes,
+        }
+
+    def _cutter(self) -> Values:
+        pre_beats = ceil(self.front.pre_trigger / self.packet.lanes)
+        beats_back = pre_beats + self._trigger_time - LINE_TIME
+        return {
+            "pre_spare": pre_beats * self.packet.lanes - self.front.pre_trigger,
+            "beats_back": beats_back,
+            "address_bits": max(index_bits(beats_back + ALIGN_STAGES), self._position_bits),
+        }
+
+    def _tagger(self) -> Values:
+        samples, lanes = self.packet.window.samples, self.packet.lanes
+        level = Addend.named("event_level", self._upright * BLOCK)
+        multiples = [replace(level, shift=bit) for bit in range(samples.bit_length()) if samples >> bit & 1]
+        charge_stages = 1 + tree_levels(lanes)
+        time = self._trigger_time + ALIGN_STAGES + charge_stages
+        return {
+            "settled_beats": [max(ceil((self.front.pile_up_from - n) / lanes), 0) for n in range(lanes)],
+            "charge_tree": AdderTree.of("charge", self._each_lane("counted")),
+            "charge_stages": charge_stages,
+            "pedestal": AdderTree.of("pedestal", multiples),
+            "level_delay": time - tree_levels(len(multiples)) - 1,
+            "trigger_delay": time - self._trigger_time,
+            "clock_lag": time * lanes,
+        }

@@ -1,6 +1,5 @@
 """The indexed KNN core: walk down to the query's cell, then measure the few entries that can matter there."""
 
-import io
 from dataclasses import dataclass
 from itertools import accumulate
 from math import ceil
@@ -8,7 +7,7 @@ from math import ceil
 import numpy as np
 
 from pulse2rtl.codegen.decision import DecisionHardware
-from pulse2rtl.codegen.distance import Column, Distance, words
+from pulse2rtl.codegen.distance import Column, Distance, table_entries
 from pulse2rtl.codegen.holding import Holder
 from pulse2rtl.codegen.index import Branch, Index, Kind
 from pulse2rtl.codegen.multipliers import table_area
@@ -16,7 +15,6 @@ from pulse2rtl.codegen.stores import Loading
 from pulse2rtl.codegen.verilog import Table, index_bits, literal
 from pulse2rtl.design import Design, Neighbours
 from pulse2rtl.errors import InputError
-from pulse2rtl.manifest import CELLS_FILE
 
 # Longer lists store fewer entries in all, but the gain has flattened by here.
 LONGEST_LIST = 48
@@ -126,7 +124,10 @@ class IndexedHardware(DecisionHardware):
         page_bits = max(index_bits(ceil(len(last) / MOST_PAGES)), LEAST_PAGE_BITS)
         parts = np.split(np.arange(len(last)), range(1 << page_bits, len(last), 1 << page_bits))
         word_bits = sum(each.signal.bits for each in columns)
-        pages = [Table(f"entries{page}", word_bits, words(columns, part)) for page, part in enumerate(parts)]
+        pages = [
+            Table(f"entries{page}", word_bits, table_entries(columns, part))
+            for page, part in enumerate(parts)
+        ]
         holder = Holder(self.interval)
         text = self.render(
             "indexed.v",
@@ -137,6 +138,7 @@ class IndexedHardware(DecisionHardware):
             pages=pages,
             page_bits=page_bits,
             fetch=FETCH_STAGES,
+            measured=self.walked + FETCH_STAGES + self.distance.stages,
             address_bits=index_bits(len(last)),
             columns=[column.signal for column in columns],
             queries=[
@@ -146,8 +148,3 @@ class IndexedHardware(DecisionHardware):
             copies=holder.copies.values(),
         )
         return {"decision": text} | self.distance.modules(name)
-
-    def data_files(self) -> dict[str, bytes]:
-        cells = io.BytesIO()
-        np.save(cells, self.index.cells.astype("<i4"))
-        return {CELLS_FILE: cells.getvalue()}

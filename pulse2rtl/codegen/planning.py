@@ -1,7 +1,7 @@
 """Choosing the smallest hardware for a design that meets the options."""
 
 from pulse2rtl.codegen.boundary import BoundaryHardware
-from pulse2rtl.codegen.core import Core
+from pulse2rtl.codegen.core import OUTPUT_STAGES, Core, z_latency
 from pulse2rtl.codegen.decision import DecisionHardware
 from pulse2rtl.codegen.envelope import envelope, require_fit
 from pulse2rtl.codegen.indexed import IndexedHardware, indexable
@@ -11,6 +11,7 @@ from pulse2rtl.codegen.projection import projection_choices
 from pulse2rtl.codegen.scanning import ScanningHardware
 from pulse2rtl.codegen.stream import Packet
 from pulse2rtl.design import Boundary, Design, Neighbours, Polynomial
+from pulse2rtl.design.design import UNITY_GAIN
 from pulse2rtl.errors import InputError
 
 
@@ -20,12 +21,13 @@ def plan(design: Design, hardware: Hardware) -> Core:
     format_ = envelope(design) if loadable else design
     if loadable:
         require_fit(design, format_)
+    has_gain = design.gain != UNITY_GAIN or (hardware.reload and not loadable)
     cores: list[Core] = []
     for projection in projection_choices(format_.projection, packet, hardware.multipliers, loadable=loadable):
-        cycles = None if limit is None else limit - Core.cycles_around_decision(format_, projection, hardware)
+        cycles = None if limit is None else limit - z_latency(projection, has_gain=has_gain) - OUTPUT_STAGES
         reusable = cores and limit is None
         decision = cores[0].decision if reusable else _decision(format_, packet, hardware, cycles, loadable)
-        cores.append(Core(design, format_, hardware, packet, projection, decision))
+        cores.append(Core(design, format_, hardware, packet, projection, decision, has_gain))
     quick_enough = [core for core in cores if limit is None or core.latency <= limit]
     if not quick_enough:
         quickest = min(core.latency for core in cores)

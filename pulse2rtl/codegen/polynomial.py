@@ -54,6 +54,15 @@ class _UnitHardware:
     bank: Signal | None
 
     @property
+    def starts_stepping(self) -> int:
+        return self.start - FIRST_CYCLE
+
+    @property
+    def stops_stepping(self) -> int:
+        """The program's first entry is the idle one."""
+        return self.starts_stepping + len(self.program.entries) - 1
+
+    @property
     def product(self) -> Signal:
         return Signal(f"{self.name}_product", self.accumulator.bits)
 
@@ -125,6 +134,7 @@ class PolynomialHardware(DecisionHardware):
         holder = Holder(self.interval)
         units, read = self._units(holder), partial(self._read, holder)
         scores = dict(zip(self.polynomial.score_names, self.polynomial.scores, strict=True))
+        voting_scores = [read(value, self.schedule.cycles) for value in scores.values()]
         text = self.render(
             "polynomial.v",
             name,
@@ -133,7 +143,8 @@ class PolynomialHardware(DecisionHardware):
             units=units,
             vote_stages=self.vote_stages,
             vote_bits=index_bits(self.polynomial.class_count),
-            voting_scores=[read(value, self.schedule.cycles) for value in scores.values()],
+            voting_scores=voting_scores,
+            score_bits=max(score.bits for score in voting_scores),
             final_scores={field: read(value, self.latency) for field, value in scores.items()},
             copies=holder.copies.values(),
         )

@@ -27,6 +27,10 @@ class _Output:
     z: Signal
     saturates: bool
 
+    @property
+    def unsaturated_bits(self) -> int:
+        return self.total.bits - self.row.shift if self.saturates else self.z.bits
+
 
 @dataclass(frozen=True)
 class _Accumulator:
@@ -98,7 +102,7 @@ class MultiplyingHardware(PickingHardware):
 
     def __init__(self, projection: Projection, packet: Packet, *, loadable: bool, in_logic: bool) -> None:
         super().__init__(projection, packet, loadable=loadable)
-        lanes, run = min(packet.lanes, self.window.samples), projection.run
+        lanes, run = packet.used_lanes, projection.run
         self.samples = [Addend.named(f"sample{lane}", self.window.range) for lane in range(lanes)]
         self.run_lanes, self.run_beats = min(run, packet.lanes), max(run // packet.lanes, 1)
         levels = tree_levels(min(run, lanes))
@@ -108,8 +112,9 @@ class MultiplyingHardware(PickingHardware):
             )
             for start in range(0, lanes, self.run_lanes)
         ]
-        self.run_sum = Signal.holding("run_sum", self.window.range * min(run, self.window.samples))
+        self.run_bits = tree_levels(self.run_beats)
         self.operand_limits = self.window.range * min(run, self.window.samples)
+        self.run_sum = Signal.holding("run_sum", self.operand_limits)
         self.operands = [self.run_sum] if self.run_beats > 1 else [each.total.signal for each in self.groups]
         self.operand_stage = 1 + levels + (self.run_beats > 1)
         self.index_bits = index_bits(ceil(packet.beats / self.run_beats))
@@ -117,6 +122,7 @@ class MultiplyingHardware(PickingHardware):
         self.weight_bits = max(weights.signed_bits, 2)
         self.shift_add = ShiftAdd(self.operand_limits, self.weight_bits) if in_logic else None
         self.multipliers = len(projection.rows) * len(self.operands)
+        self.multiply_stage = self.operand_stage + (0 if self.shift_add else 1)
         product_stages = self.shift_add.stages if self.shift_add else DSP_STAGES
         self.total_stage = self.operand_stage + product_stages + tree_levels(len(self.operands))
         # Operands of the last beat that hold a sample; the multipliers of the others rest.

@@ -55,7 +55,6 @@ def register_map(design: Design, *, loadable: bool, least_hold_off: int) -> list
         register("results", "read", "Results sent since reset"),
     ]
     if front := design.front_end:
-        span, least = (1 << design.window.bits) - 1, max(least_hold_off, LEAST_HOLD_OFF)
         registers += [
             register(
                 "threshold",
@@ -63,14 +62,14 @@ def register_map(design: Design, *, loadable: bool, least_hold_off: int) -> list
                 "Trigger level, in counts above the baseline",
                 reset=front.threshold,
                 least=1,
-                most=span,
+                most=design.window.span,
             ),
             register(
                 "hold_off",
                 "both",
                 "Samples from one trigger to the next",
                 reset=front.hold_off,
-                least=least,
+                least=max(least_hold_off, LEAST_HOLD_OFF),
                 most=MAX_HOLD_OFF,
             ),
             register("triggers", "read", "Triggers since reset"),

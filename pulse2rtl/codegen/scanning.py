@@ -6,7 +6,7 @@ from math import ceil
 import numpy as np
 
 from pulse2rtl.codegen.decision import DecisionHardware
-from pulse2rtl.codegen.distance import Column, Distance, words
+from pulse2rtl.codegen.distance import Column, Distance, table_entries
 from pulse2rtl.codegen.multipliers import table_area
 from pulse2rtl.codegen.stores import Loading, Store
 from pulse2rtl.codegen.verilog import Signal, Table, index_bits
@@ -107,7 +107,7 @@ class ScanningHardware(DecisionHardware):
 
     def modules(self, name: str, loading: Loading | None) -> dict[str, str]:
         tables = [
-            Table(f"entries{lane}", self.word_bits, words(self.stored, np.resize(part, self.depth)))
+            Table(f"entries{lane}", self.word_bits, table_entries(self.stored, np.resize(part, self.depth)))
             for lane, part in enumerate(self.parts)
         ]
         text = self.render(
@@ -115,6 +115,7 @@ class ScanningHardware(DecisionHardware):
             name,
             loading,
             tables=tables,
+            entry_bits=self.distance.bits + self.payload_bits,
             address_bits=index_bits(self.depth),
             cycle_bits=index_bits(self.latency + 1),
             count_bits=index_bits(self.table.k + 1),

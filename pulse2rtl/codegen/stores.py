@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from math import ceil
 
-from pulse2rtl.codegen.verilog import Signal, Table, index_bits
+from pulse2rtl.codegen.verilog import Signal, Table
 
 WORD_BITS = 32
 INDEX_BITS = 20
@@ -33,11 +33,7 @@ class Store:
     def bits(self) -> int:
         return sum(field.bits for field in self.fields)
 
-    @property
-    def index_bits(self) -> int:
-        return index_bits(len(self.entries))
-
-    @property
+    @cached_property
     def table(self) -> Table:
         return Table(self.name, self.bits, [(f"{self.bits}'h{entry:x}", "") for entry in self.entries])
 
@@ -59,6 +55,10 @@ class Loading:
     @cached_property
     def numbers(self) -> dict[str, int]:
         return {store.name: number for number, store in enumerate(self.stores)}
+
+    def selects(self, name: str) -> str:
+        """The condition that a write's address lies in this store."""
+        return f"load_address[{WORD_BITS - 1}:{INDEX_BITS}] == {WORD_BITS - INDEX_BITS}'d{self.numbers[name]}"
 
     @property
     def data_bits(self) -> int:

@@ -34,6 +34,10 @@ class Packet:
         return index_bits(self.beats)
 
     @property
+    def used_lanes(self) -> int:
+        return min(self.lanes, self.window.samples)
+
+    @property
     def lanes_of_last_beat(self) -> int:
         return self.window.samples - (self.beats - 1) * self.lanes
 

@@ -43,14 +43,13 @@ class FrontEnd:
     reach: int = 1
 
     def check(self, window: Window) -> None:
-        span = (1 << window.bits) - 1
         for name, least, most in (
-            ("threshold", 1, span),
+            ("threshold", 1, window.span),
             ("reach", 1, MAX_DELAY),
             ("pre_trigger", self.reach - 1, window.samples - 1),
             ("hold_off", LEAST_HOLD_OFF, MAX_HOLD_OFF),
             ("delay", 1, MAX_DELAY),
-            ("pile_up_rise", 1, span),
+            ("pile_up_rise", 1, window.span),
             ("pile_up_from", self.delay, MAX_HOLD_OFF),
             ("max_freeze", BLOCK, MAX_HOLD_OFF),
             ("baseline_shift", 1, MAX_BASELINE_SHIFT),
@@ -60,7 +59,7 @@ class FrontEnd:
 
     def fields(self, window: Window) -> dict[str, Range]:
         """What it adds to each result. `charge` has four fractional bits."""
-        charge = BLOCK * window.samples * ((1 << window.bits) - 1)
+        charge = BLOCK * window.samples * window.span
         flags = dict.fromkeys(("pile_up", "clipped", "no_crossing"), Range(0, 1))
         return flags | {
             "charge": Range(-charge, charge),
@@ -75,6 +74,10 @@ class FrontEnd:
         """Samples as positive pulses on a scale that starts at zero."""
         wide = samples.astype(np.int64 if window.bits > 24 else np.int32)
         return wide - window.range.low if self.polarity > 0 else window.range.high - wide
+
+    def as_samples(self, upright: np.ndarray, window: Window) -> np.ndarray:
+        """The inverse of `upright`, rounded and clipped as the ADC would."""
+        return window.from_bottom(upright if self.polarity > 0 else window.span - np.rint(upright))
 
     def baselines(self, upright: np.ndarray, window: Window) -> np.ndarray:
         """The baseline that applies in each block of a stream, times 16."""
@@ -120,7 +123,7 @@ class FrontEnd:
         return {
             "windows": stream[positions],
             "pile_up": self.late_rises(cut) >= self.pile_up_rise,
-            "clipped": (cut == (1 << window.bits) - 1).any(axis=1),
+            "clipped": (cut == window.span).any(axis=1),
             "no_crossing": missed,
             "charge": BLOCK * cut.sum(axis=1) - window.samples * levels[edges // BLOCK].astype(np.int64),
             "timestamp": (triggers + first_timestamp) % (1 << TIMESTAMP_BITS),

@@ -111,11 +111,16 @@ class Projection:
             np.matmul(pulses[block].astype(matrix.dtype), matrix, out=dots[block])
         return dots.astype(np.int64)
 
+    @cached_property
+    def unrounded(self) -> tuple[np.ndarray, np.ndarray]:
+        """The weights and the offsets as floats, in units of each row's output."""
+        weights = np.array([np.array(row.weights, float) / 2.0**row.shift for row in self.rows])
+        return weights, np.array([row.offset / 2**row.shift for row in self.rows])
+
     def steered(self, pulses: np.ndarray, outputs: np.ndarray) -> np.ndarray:
         """The legal pulses nearest to `pulses` whose outputs are about `outputs`, by least squares."""
-        weights = np.array([np.array(row.weights, float) / 2.0**row.shift for row in self.rows])
-        misses = outputs - pulses @ weights.T - [row.offset / 2**row.shift for row in self.rows]
-        moved = pulses + misses @ np.linalg.pinv(weights).T
+        weights, offsets = self.unrounded
+        moved = pulses + (outputs - offsets - pulses @ weights.T) @ np.linalg.pinv(weights).T
         return np.rint(moved).clip(self.window.range.low, self.window.range.high).astype(np.int64)
 
     def evaluate(self, pulses: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:

@@ -35,8 +35,17 @@ class Window:
     def range(self) -> Range:
         return Range.of_bits(self.bits, signed=self.signed)
 
+    @property
+    def span(self) -> int:
+        """Counts from the bottom of the range to its top."""
+        return (1 << self.bits) - 1
+
     def __str__(self) -> str:
         return f"{self.samples} {'signed' if self.signed else 'unsigned'} {self.bits}-bit samples"
+
+    def from_bottom(self, heights: np.ndarray) -> np.ndarray:
+        """The samples that lie this far above the bottom of the range, rounded and clipped."""
+        return np.rint(heights).clip(0, self.span).astype(np.int64) + self.range.low
 
     def checked(self, pulses: ArrayLike) -> np.ndarray:
         """Return `pulses` as an array, refusing anything that the ADC could not have produced."""

@@ -10,16 +10,14 @@ MOST_NUDGES = 24
 def pulses_giving(projection: Projection, outputs: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Noisy legal pulses whose projection comes as near to `outputs` as least squares gets it."""
     limits = projection.window.range
-    weights, offsets = _scaled(projection)
     middle, span = (limits.low + limits.high) / 2, limits.high - limits.low
     pulses = middle + span * rng.uniform(-0.1, 0.1, (len(outputs), projection.window.samples))
-    pulses += (outputs - offsets - pulses @ weights.T) @ np.linalg.pinv(weights).T
-    return np.rint(pulses).clip(limits.low, limits.high)
+    return projection.steered(pulses, outputs).astype(float)
 
 
 def pulses_hitting(projection: Projection, outputs: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """The same for the first rows alone, and corrected for rounding, so that most land exactly."""
-    weights, offsets = _scaled(projection)
+    weights, offsets = projection.unrounded
     rows = outputs.shape[1]
     # The middle of the sums that a row's shift rounds down to each output.
     targets = outputs + [0.5 - 0.5 / 2**row.shift for row in projection.rows[:rows]]
@@ -55,11 +53,6 @@ def across_changes(design: Design, field: str, pulses: np.ndarray, rng: np.rando
         same = design.evaluate(middle)[field] == values[apart]
         near[apart[same]], far[apart[~same]] = middle[same], middle[~same]
     return np.stack([near, far], axis=1).reshape(-1, design.window.samples)
-
-
-def _scaled(projection: Projection) -> tuple[np.ndarray, np.ndarray]:
-    weights = np.array([np.array(row.weights, float) / 2.0**row.shift for row in projection.rows])
-    return weights, np.array([row.offset / 2**row.shift for row in projection.rows])
 
 
 def _nudged(projection: Projection, pulses: np.ndarray, weights: np.ndarray, sums: np.ndarray) -> np.ndarray:

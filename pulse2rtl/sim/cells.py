@@ -7,8 +7,7 @@ import numpy as np
 from pulse2rtl.codegen.projection import output_signals
 from pulse2rtl.codegen.verilog import render
 from pulse2rtl.design import Design
-from pulse2rtl.errors import InputError
-from pulse2rtl.manifest import CELLS_FILE, Field, Manifest
+from pulse2rtl.manifest import Field, Manifest
 
 # Corners, the middle of each edge and the centre, in halves of a side; then random points.
 LATTICE = np.array([(x, y) for x in range(3) for y in range(3)])
@@ -16,15 +15,9 @@ RANDOM_POINTS = 3
 PROBE_MODULE = "pulse2rtl__probe"
 
 
-def cell_queries(folder: Path, design: Design) -> np.ndarray | None:
-    """Points in every cell that the projection's outputs can reach, or None if the core has no index."""
-    if not (folder / CELLS_FILE).exists():
-        return None
-    try:
-        cells = np.load(folder / CELLS_FILE).astype(np.int64)
-        corners, sides = cells[:, None, :2], cells[:, 2, None, None]
-    except (OSError, ValueError, EOFError, IndexError):
-        raise InputError(f"{folder / CELLS_FILE} is damaged; build it again") from None
+def cell_queries(cells: np.ndarray, design: Design) -> np.ndarray:
+    """Points in each of the cells that the projection's outputs can reach."""
+    corners, sides = cells[:, None, :2], cells[:, 2, None, None]
     inside = np.random.default_rng(0).integers(0, sides, (len(cells), RANDOM_POINTS, 2))
     points = (corners + np.concatenate([LATTICE * (sides - 1) // 2, inside], axis=1)).reshape(-1, 2)
     ranges = design.projection.ranges[:2]

@@ -5,13 +5,13 @@ from math import ceil
 import numpy as np
 
 from pulse2rtl.codegen.verilog import render
-from pulse2rtl.codegen.words import describe_mismatch, field_of, integers, to_beats, to_words
 from pulse2rtl.design import Design
 from pulse2rtl.design.front_end import TIMESTAMP_BITS
 from pulse2rtl.errors import CheckError
 from pulse2rtl.manifest import Manifest
 from pulse2rtl.sim.backend import Start
 from pulse2rtl.sim.streams import creeping_stream, one_pulse
+from pulse2rtl.words import describe_mismatch, field_of, integers, stream_beats, to_words
 
 PROBE_MODULE = "pulse2rtl__stream"
 VALID, READY, RESET, REPORT = 1, 2, 4, 8
@@ -51,7 +51,7 @@ class Player:
         padding = (0, tail + -(len(stream) + tail) % lanes)
         stream = np.pad(stream.astype(np.int64), padding, constant_values=floor)
         results = self.design.evaluate_stream(stream, first_timestamp=self.first_timestamp)
-        beats = to_beats(stream.reshape(-1, lanes), self.core.model_copy(update={"samples": lanes}))[:, 0]
+        beats = stream_beats(stream, self.core)
         return beats, integers(to_words(results, self.core))
 
     def play(

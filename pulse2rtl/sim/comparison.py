@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from pulse2rtl.codegen.words import describe_mismatch, integers, to_beats, to_words
 from pulse2rtl.errors import CheckError
 from pulse2rtl.sim.backend import Backend
+from pulse2rtl.words import describe_mismatch, integers, to_beats, to_words
 
 STREAMED_BYTES = 1 << 25
 

@@ -10,9 +10,9 @@ from cocotb.clock import Clock
 from cocotb.triggers import ClockCycles, RisingEdge
 from cocotbext.axi import AxiStreamBus, AxiStreamSink, AxiStreamSource
 
-from pulse2rtl.codegen.words import describe_mismatch
 from pulse2rtl.manifest import Manifest
 from pulse2rtl.sim.script import Event
+from pulse2rtl.words import describe_mismatch
 
 CLOCK_NS = 8
 

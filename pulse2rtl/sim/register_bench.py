@@ -77,7 +77,7 @@ async def registers(dut: Any) -> None:
     for name in {"triggers", "dropped"} & REGISTERS.keys():
         getattr(dut, name).value = count = rng.getrandbits(32)
         require(await bus.read(name) == count, f"{name} does not show its counter")
-    if "commit" in REGISTERS:
+    if CORE.loadable:
         *writes, commit = SCRIPT.changes[0].writes
         require(not await bus.accepts(*commit), "a commit with no image was accepted")
         for write in writes[: min(len(writes) // 2, 20)]:
@@ -95,7 +95,7 @@ async def spoilt_images(dut: Any) -> None:
     """An image with an entry too many, or whose first entry is missing or cut off by a reset, is refused."""
     harness, bus = await start(dut)
     *writes, commit = SCRIPT.changes[0].writes
-    if "commit" not in REGISTERS or len(writes) > SHORT_IMAGE:
+    if not CORE.loadable or len(writes) > SHORT_IMAGE:
         return
     first = writes.index((REGISTERS["load_address"].offset, 0))
     for fault, image in (("no first entry", writes[first + 1 :]), ("an entry too many", writes)):
@@ -123,11 +123,11 @@ async def reload_during_traffic(dut: Any) -> None:
         for number, write in enumerate(change.writes):
             if number == len(change.writes) - 1:
                 earliest = harness.sink.count()
-                wrong_format = "commit" in REGISTERS and await bus.accepts(write[0], write[1] ^ 1)
+                wrong_format = CORE.loadable and await bus.accepts(write[0], write[1] ^ 1)
                 require(not wrong_format, "a commit with another format number was accepted")
             require(await bus.accepts(*write), f"write {number} of the image was refused")
         latest = len(sent) + 1
-        if "commit" in REGISTERS:
+        if CORE.loadable:
             # Whatever is written now must be refused, or go to a bank that no event reads any more.
             for _ in range(4):
                 await bus.accepts(REGISTERS["load_data"].offset, 0x5A5A5A5A)
@@ -144,7 +144,7 @@ async def reload_during_traffic(dut: Any) -> None:
             next(switches, None) is not None, "the results are not the old model's and then the new one's"
         )
         old = change.events
-        if "commit" in REGISTERS:
+        if CORE.loadable:
             require(await bus.read("status") & 1 == 0, "the core stays busy after a reload")
             await harness.reset()
         harness.send(old)

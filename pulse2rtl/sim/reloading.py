@@ -17,7 +17,7 @@ def changes(folder: Path, core: Manifest, planned: Core, other: Design | None) -
     if not core.registers:
         return []
     design = planned.model
-    if any(register.name == "gain" for register in core.registers):
+    if not core.loadable:
         gains = (design.gain * 7 // 8 + 1, min(design.gain * 5 // 4, 0xFFFF), design.gain)
         return [(replace(design, gain=gain), [(OFFSETS["gain"], gain)]) for gain in gains]
     other = other or _variation(design)

@@ -10,7 +10,7 @@ def hard_stream(design: Design, length: int, shapes: np.ndarray | None) -> np.nd
     """Random pulses on a drifting, stepping baseline, with pile-up, clipping and a start in mid-pulse."""
     front, window, rng = design.front_end, design.window, np.random.default_rng(0)
     assert front
-    span, spacing = (1 << window.bits) - 1, max(front.hold_off, window.samples)
+    span, spacing = window.span, max(front.hold_off, window.samples)
     steps = np.cumsum(
         rng.normal(0, 2 * front.threshold, length) * (rng.random(length) < 0.3 / front.max_freeze)
     )
@@ -29,7 +29,7 @@ def hard_stream(design: Design, length: int, shapes: np.ndarray | None) -> np.nd
             pulse = height * np.minimum(ages / rise, 1) * np.exp(-np.maximum(ages - rise, 0) / fall)
         part = upright[max(start, 0) : max(start + window.samples, 0)]
         part += pulse[max(-start, 0) :][: len(part)]
-    return _as_samples(design, upright)
+    return front.as_samples(upright, window)
 
 
 def edge_stream(design: Design, length: int, lanes: int) -> np.ndarray:
@@ -56,7 +56,7 @@ def edge_stream(design: Design, length: int, lanes: int) -> np.ndarray:
             pulse[: spike + 1] = top
             pulse[spike] += front.pile_up_rise - (rng.random() < 0.3)
         parts += [np.full(front.delay if shift else 0, foot), pulse, np.zeros(rest + rng.integers(BLOCK))]
-    return _as_samples(design, np.concatenate(parts) + _flat_level(design))
+    return front.as_samples(np.concatenate(parts) + _flat_level(design), window)
 
 
 def creeping_stream(design: Design) -> np.ndarray:
@@ -67,19 +67,20 @@ def creeping_stream(design: Design) -> np.ndarray:
     following = BLOCK * (front.cooling_blocks(window) + 3 * LAG_BLOCKS)
     second = first + max(following, min(front.hold_off, 2 * following))
     upright = np.full(second + 1, _flat_level(design))
-    upright[[first, second]] = top = (1 << window.bits) - 1
+    upright[[first, second]] = top = window.span
     # Each pass settles as many blocks as the baseline lags.
     for _ in range(3 + (second - first) // (LAG_BLOCKS * BLOCK)):
         levels = np.repeat(whole(front.baselines(upright, window)), BLOCK)
         upright[first + 1 : second] = np.minimum(levels[first + 1 : second] + (front.threshold + 1) // 2, top)
-    return _as_samples(design, upright)
+    return front.as_samples(upright, window)
 
 
 def one_pulse(design: Design) -> np.ndarray:
     """The shortest stream with a trigger; it ends one window after the pulse starts."""
+    assert design.front_end
     upright = np.full(_lead_in(design) + design.window.samples, _flat_level(design))
     upright[_lead_in(design) :][:2] = 1 << design.window.bits
-    return _as_samples(design, upright)
+    return design.front_end.as_samples(upright, design.window)
 
 
 def _lead_in(design: Design) -> int:
@@ -89,10 +90,3 @@ def _lead_in(design: Design) -> int:
 
 def _flat_level(design: Design) -> int:
     return (1 << design.window.bits) // 8
-
-
-def _as_samples(design: Design, upright: np.ndarray) -> np.ndarray:
-    assert design.front_end
-    limits = design.window.range
-    upright = np.rint(upright).clip(0, limits.high - limits.low).astype(np.int64)
-    return upright + limits.low if design.front_end.polarity > 0 else limits.high - upright

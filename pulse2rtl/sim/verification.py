@@ -9,8 +9,8 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from pulse2rtl.codegen import Hardware, plan
-from pulse2rtl.codegen.words import integers, to_beats, to_words
-from pulse2rtl.design import Design, Neighbours, load
+from pulse2rtl.codegen.indexed import IndexedHardware
+from pulse2rtl.design import Design, load
 from pulse2rtl.errors import CheckError, InputError
 from pulse2rtl.evidence import Evidence
 from pulse2rtl.manifest import Manifest
@@ -28,6 +28,7 @@ from pulse2rtl.sim.tables import check_tables
 from pulse2rtl.sim.verdict import Verdict
 from pulse2rtl.sim.verilator import Verilator
 from pulse2rtl.validation import validated
+from pulse2rtl.words import integers, to_beats, to_words
 
 SIMULATORS: dict[str, type[Backend]] = {"verilator": Verilator, "icarus": Icarus}
 # cocotb is a hundred times slower than the loop, so it takes this much of each set, evenly spread.
@@ -56,7 +57,7 @@ def simulate(
     top, design, evidence = Manifest.read(folder), load(folder), Evidence.read(folder)
     if stream is not None and not design.front_end:
         raise InputError(f"the core in {folder} has no front end to take a stream")
-    if reload is not None and not any(register.name == "commit" for register in top.registers or ()):
+    if reload is not None and not top.loadable:
         raise InputError(f"the core in {folder} cannot be reloaded")
     core, sources, verdict, numbers = top.classifier or top, top.sources(folder), Verdict(simulator), count()
     planned = plan(design, validated(Hardware, core.hardware))
@@ -67,7 +68,8 @@ def simulate(
 
         backend = start({}, core)
         samples = _check_sets(backend, design, _sets(design, evidence, pulses, backend), verdict)
-        _check_cells(start, folder, core, design, verdict)
+        if isinstance(planned.decision, IndexedHardware):
+            verdict.notes.append(_check_cells(start, core, design, planned.decision))
         if design.front_end:
             length = STREAM_WINDOWS[simulator] * max(design.front_end.hold_off, design.window.samples)
             length = min(length, backend.cycles_a_set * core.samples_per_clock)
@@ -120,13 +122,10 @@ def _check_sets(
     return samples
 
 
-def _check_cells(start: Start, folder: Path, core: Manifest, design: Design, verdict: Verdict) -> None:
-    queries = cell_queries(folder, design)
-    if queries is not None and isinstance(design.decision, Neighbours):
-        compare(start(*probe(core, design)), "index cells", queries, design.decision.scan)
-        verdict.notes.append(
-            f"The index equals a brute-force scan at {len(queries):,} points in all its cells"
-        )
+def _check_cells(start: Start, core: Manifest, design: Design, indexed: IndexedHardware) -> str:
+    queries = cell_queries(indexed.index.cells, design)
+    compare(start(*probe(core, design)), "index cells", queries, indexed.table.scan)
+    return f"The index equals a brute-force scan at {len(queries):,} points in all its cells"
 
 
 def _run_benches(

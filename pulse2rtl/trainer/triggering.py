@@ -92,7 +92,7 @@ def fit_front_end(
     front.check(window)
     windows, _ = cut_records(front, window, records)
     rise = _quantile(front.late_rises(front.upright(windows, window)), 1 - FALSE_PILE_UPS) + 1
-    rise = min(max(rise, front.threshold), (1 << adc.bits) - 1)
+    rise = min(max(rise, front.threshold), adc.span)
     return replace(front, pile_up_rise=options.pile_up_rise or rise), window
 
 

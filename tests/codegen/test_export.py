@@ -21,11 +21,11 @@ from designs import KINDS, random_design
 import pulse2rtl
 from pulse2rtl import toolchain
 from pulse2rtl.codegen.export.families import YOSYS_COMMANDS
-from pulse2rtl.codegen.words import field_of
 from pulse2rtl.design import Design, FrontEnd, Neighbours, Polynomial, Projection, Row, Window
 from pulse2rtl.errors import ToolError
 from pulse2rtl.manifest import Manifest
 from pulse2rtl.synth.flow import wasm_tool
+from pulse2rtl.words import field_of
 
 AWKWARD = (
     "<script>",

@@ -42,7 +42,7 @@ def _core_values(design: Design, core: Manifest) -> dict[str, object]:
         "name": core.top,
         "core": core,
         "front": design.front_end,
-        "loadable": any(register.name == "commit" for register in core.registers or ()),
+        "loadable": core.loadable,
         "mhz": f"{mhz:g}",
         "period_ns": 1000 / mhz,
         "interfaces": ["s_axis", "m_axis", *(["s_axil"] if core.registers else [])],

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pulse2rtl.codegen.words import integers, to_beats, to_words
 from pulse2rtl.design import Design
 from pulse2rtl.design.front_end import BLOCK, LAG_BLOCKS, TIMESTAMP_BITS
 from pulse2rtl.manifest import Manifest
+from pulse2rtl.words import integers, stream_beats, to_beats, to_words
 
 # A line starts with its kind. None is zero, which is what a two-state simulator reads from a missing file.
 KINDS = {"BEAT": 1, "LAST_BEAT": 2, "RESULT": 3}
@@ -66,18 +66,12 @@ def vectors(design: Design, core: Manifest) -> Vectors:
 def _quiet_level(design: Design) -> int:
     """A baseline, upright, that leaves room for a trigger."""
     assert design.front_end
-    return ((1 << design.window.bits) - 1 - design.front_end.threshold) // 8
-
-
-def _from_upright(design: Design, upright: np.ndarray, polarity: int | np.ndarray) -> np.ndarray:
-    limits = design.window.range
-    whole = np.rint(upright).clip(0, limits.high - limits.low).astype(np.int64)
-    return np.where(polarity > 0, limits.low + whole, limits.high - whole)
+    return (design.window.span - design.front_end.threshold) // 8
 
 
 def _candidates(design: Design, count: int) -> np.ndarray:
     """Noisy pulses of many shapes. Behind a front end, each is high enough to trigger."""
-    front, samples, span = design.front_end, design.window.samples, (1 << design.window.bits) - 1
+    front, samples, span = design.front_end, design.window.samples, design.window.span
     rng, column = np.random.default_rng(0), (count, 1)
     onsets = front.pre_trigger if front else rng.integers(samples // 2 + 1, size=column)
     ages = np.maximum(np.arange(1, samples + 1) - onsets, 0)
@@ -89,9 +83,10 @@ def _candidates(design: Design, count: int) -> np.ndarray:
         level = _quiet_level(design)
         heights = 2 * front.threshold + span * rng.random(column) ** 2
         upright = level + heights * shapes + min(level, front.threshold // 4) * noise
-        return _from_upright(design, upright, front.polarity)
+        return front.as_samples(upright, design.window)
     level, height, roughness = span * rng.random((3, *column)) ** np.reshape([3, 1, 8], (3, 1, 1))
-    return _from_upright(design, level + height * shapes + roughness * noise, rng.choice([1, -1], column))
+    upright = level + height * shapes + roughness * noise
+    return design.window.from_bottom(np.where(rng.choice([1, -1], column) > 0, upright, span - upright))
 
 
 def _steered(design: Design, pulses: np.ndarray) -> np.ndarray:
@@ -106,7 +101,7 @@ def _as_triggered(design: Design, pulses: np.ndarray) -> np.ndarray:
     front = design.front_end
     if not front:
         return pulses
-    quiet = _from_upright(design, np.array(_quiet_level(design)), front.polarity)
+    quiet = front.as_samples(np.array(_quiet_level(design)), design.window)
     margins = (0, 0), (front.pre_trigger + BLOCK, design.window.samples + front.reach)
     return front.cut(np.pad(pulses, margins, constant_values=quiet), design.window)[0]
 
@@ -126,7 +121,7 @@ def _stream(design: Design, pulses: np.ndarray, lanes: int) -> np.ndarray:
     """The pulses on a flat baseline, then the bottom of the range, which triggers nothing."""
     front, samples = design.front_end, design.window.samples
     assert front
-    quiet, floor = _from_upright(design, np.array([_quiet_level(design), 0]), front.polarity)
+    quiet, floor = front.as_samples(np.array([_quiet_level(design), 0]), design.window)
     # An odd spacing brings the triggers into every lane.
     first, spacing = (LAG_BLOCKS + 1) * BLOCK, (max(front.hold_off, samples) + samples // 2 + BLOCK) | 1
     end = first + spacing * (len(pulses) - 1) + samples
@@ -139,6 +134,6 @@ def _stream(design: Design, pulses: np.ndarray, lanes: int) -> np.ndarray:
 
 def _runs(rows: np.ndarray, core: Manifest) -> list[tuple[int, int, int]]:
     starts = np.flatnonzero(np.append(True, (rows[1:] != rows[:-1]).any(axis=1)))
-    beats = integers(to_beats(rows[starts], core.model_copy(update={"samples": rows.shape[1]})))
+    beats = integers(stream_beats(rows[starts], core))
     repeats = np.diff(starts, append=len(rows)).tolist()
     return [(KINDS["BEAT"], count, beat) for count, beat in zip(repeats, beats, strict=True)]

@@ -21,6 +21,12 @@ def to_beats(pulses: np.ndarray, core: Manifest) -> np.ndarray:
     return lanes.view(np.uint8).reshape(len(pulses), core.beats, -1)
 
 
+def stream_beats(stream: np.ndarray, core: Manifest) -> np.ndarray:
+    """The same for an unbroken stream of whole beats, as beats x bytes a beat."""
+    lanes = core.samples_per_clock
+    return to_beats(stream.reshape(-1, lanes), core.model_copy(update={"samples": lanes}))[:, 0]
+
+
 def to_words(fields: Mapping[str, np.ndarray], core: Manifest) -> np.ndarray:
     """Bytes, as results x bytes a result. Fields that are not given, and spare bits, are zero."""
     count = len(next(iter(fields.values())))
