@@ -7,6 +7,7 @@ from pulse2rtl.design.front_end import LEAST_HOLD_OFF, MAX_HOLD_OFF
 from pulse2rtl.manifest import Port, Register
 
 ADDRESS_BITS = 8
+CRC_POLYNOMIAL = 0x04C11DB7
 OFFSETS = {
     "format": 0x00,
     "results": 0x04,
@@ -15,6 +16,7 @@ OFFSETS = {
     "triggers": 0x10,
     "dropped": 0x14,
     "gain": 0x18,
+    "load_start": 0x1C,
     "load_data": 0x20,
     "load_address": 0x24,
     "commit": 0x28,
@@ -83,6 +85,7 @@ def register_map(design: Design, *, loadable: bool, least_hold_off: int) -> list
         ]
     return [
         *registers,
+        register("load_start", "write", "An image's first write, which sets its checksum going"),
         register("load_data", "write", "The next word of an entry, the highest first"),
         register(
             "load_address", "write", f"Stores the entry in the idle bank: memory x 2^{INDEX_BITS} + index"
@@ -90,7 +93,7 @@ def register_map(design: Design, *, loadable: bool, least_hold_off: int) -> list
         register(
             "commit",
             "write",
-            "Write the format number to swap the banks between two events; refused unless the image is whole",
+            "Write the format number to swap the banks between events; refused unless the image is intact",
         ),
         register("status", "read", "Bit 0: busy swapping, so loading is refused. Bit 1: the bank in use"),
     ]
@@ -101,5 +104,14 @@ def load_image(loading: Loading, format_number: int) -> bytes:
     writes = []
     for words, address in loading.image():
         writes += [*((OFFSETS["load_data"], word) for word in words), (OFFSETS["load_address"], address)]
-    writes.append((OFFSETS["commit"], format_number))
+    start = _checksum_before(writes, format_number)
+    writes = [(OFFSETS["load_start"], start), *writes, (OFFSETS["commit"], format_number)]
     return "".join(f"{offset:02x} {value:08x}\n" for offset, value in writes).encode()
+
+
+def _checksum_before(writes: list[tuple[int, int]], checksum: int) -> int:
+    """Where the core's checksum must start, for these writes to bring it to `checksum`."""
+    for offset, value in reversed(writes):
+        shifted = checksum ^ value ^ (offset == OFFSETS["load_address"])
+        checksum = (shifted ^ CRC_POLYNOMIAL) >> 1 | 1 << WORD_BITS - 1 if shifted & 1 else shifted >> 1
+    return checksum

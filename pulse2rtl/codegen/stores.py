@@ -64,10 +64,6 @@ class Loading:
     def data_bits(self) -> int:
         return WORD_BITS * ceil(max(store.bits for store in self.stores) / WORD_BITS)
 
-    @property
-    def entries(self) -> int:
-        return sum(len(store.entries) for store in self.stores)
-
     def image(self) -> list[tuple[list[int], int]]:
         """For each entry its words, the highest first, and its address."""
         return [

@@ -33,6 +33,10 @@ class Bus:
     async def accepts(self, offset: int, value: int, *, length: int = 4) -> bool:
         return (await self.master.write(offset, value.to_bytes(4, "little")[:length])).resp == AxiResp.OKAY
 
+    async def write_all(self, writes: list[tuple[int, int]]) -> None:
+        for write in writes:
+            await self.accepts(*write)
+
 
 async def start(dut: Any) -> tuple[Harness, Bus]:
     harness, bus = Harness(dut, CORE, SCRIPT.patience), Bus(dut)
@@ -80,8 +84,7 @@ async def registers(dut: Any) -> None:
     if CORE.loadable:
         *writes, commit = SCRIPT.changes[0].writes
         require(not await bus.accepts(*commit), "a commit with no image was accepted")
-        for write in writes[: min(len(writes) // 2, 20)]:
-            await bus.accepts(*write)
+        await bus.write_all(writes[: min(len(writes) // 2, 20)])
         require(not await bus.accepts(*commit), "a commit of part of an image was accepted")
     await harness.reset()
     events = SCRIPT.changes[-1].events[:3]
@@ -92,24 +95,28 @@ async def registers(dut: Any) -> None:
 
 @cocotb.test(timeout_time=10, timeout_unit="ms")
 async def spoilt_images(dut: Any) -> None:
-    """An image with an entry too many, or whose first entry is missing or cut off by a reset, is refused."""
+    """An image with a write lost, repeated or changed, or cut by a reset, is refused."""
     harness, bus = await start(dut)
     *writes, commit = SCRIPT.changes[0].writes
     if not CORE.loadable or len(writes) > SHORT_IMAGE:
         return
-    first = writes.index((REGISTERS["load_address"].offset, 0))
-    for fault, image in (("no first entry", writes[first + 1 :]), ("an entry too many", writes)):
-        for write in (*image, writes[-1]):
-            await bus.accepts(*write)
+    opening, (offset, value), *rest = writes
+    spoilt = {
+        "a write lost": [opening, *rest],
+        "a write repeated": [*writes, writes[-1]],
+        "a bit changed": [opening, (offset, value ^ 1), *rest],
+        "data taken for an address": [opening, (REGISTERS["load_address"].offset, value), *rest],
+    }
+    for fault, image in spoilt.items():
+        await bus.write_all(image)
         require(not await bus.accepts(*commit), f"a commit of an image with {fault} was accepted")
     for moment in range(1, WRITE_CYCLES + 1):
-        bus.master.init_write(writes[first][0], bytes(4))
+        bus.master.init_write(opening[0], opening[1].to_bytes(4, "little"))
         await ClockCycles(dut.aclk, moment)
         await harness.reset()
         require(not dut.s_axil_bvalid.value, "a write is answered after a reset")
-        for write in writes[first + 1 :]:
-            await bus.accepts(*write)
-        require(not await bus.accepts(*commit), f"an entry outlived a reset in cycle {moment} of its write")
+        await bus.write_all(writes[1:])
+        require(not await bus.accepts(*commit), f"an image outlived a reset in cycle {moment} of a write")
 
 
 @cocotb.test()
@@ -128,6 +135,7 @@ async def reload_during_traffic(dut: Any) -> None:
             require(await bus.accepts(*write), f"write {number} of the image was refused")
         latest = len(sent) + 1
         if CORE.loadable:
+            require(not await bus.accepts(*change.writes[-1]), "one image was committed twice")
             # Whatever is written now must be refused, or go to a bank that no event reads any more.
             for _ in range(4):
                 await bus.accepts(REGISTERS["load_data"].offset, 0x5A5A5A5A)

@@ -52,6 +52,7 @@ module bridge;
 endmodule
 """
 WRITE, READ, SAMPLE, LAST_SAMPLE = range(4)
+OKAY, SLVERR = 0, 2
 
 
 def linear(*weights):
@@ -63,7 +64,7 @@ A, B = linear(5, -3, 2), linear(-5, 3, -2)
 
 @pytest.fixture
 def board(tmp_path):
-    """Starts a core. Any SLVERR fails the test."""
+    """Starts a core. An unexpected SLVERR fails the test."""
 
     def start(design):
         folder, icarus = tmp_path / "a core", toolchain.locate(toolchain.ICARUS)
@@ -74,11 +75,11 @@ def board(tmp_path):
         vvp = stack.enter_context(subprocess.Popen([icarus.with_name("vvp"), "bridge"], cwd=folder, **pipes))
         actions = []
 
-        def ask(action, offset=0, value=0):
+        def ask(action, offset=0, value=0, response=OKAY):
             actions.append(action)
             print(action, offset, value, file=vvp.stdin, flush=True)
-            response, answer = map(int, vvp.stdout.readline().split())
-            assert response == 0
+            code, answer = map(int, vvp.stdout.readline().split())
+            assert code == response
             return answer
 
         def classify(pulse):
@@ -131,6 +132,17 @@ def test_a_wrong_image_is_refused_before_any_write(tmp_path, board):
     with pytest.raises(rig.loader.CoreError, match="the core has format 0x00000000"):
         rig.loader.Core(lambda offset: 0, None)
     assert WRITE not in rig.actions
+
+
+def test_an_image_with_any_write_lost_or_changed_never_comes_into_use(tmp_path, board):
+    rig, pulse = board(A), [200, 10, 3]
+    *writes, commit = rig.loader.read_image(image(tmp_path, B))
+    for place, (offset, value) in enumerate(writes):
+        for instead in ([], [(offset, value ^ 1 << place % 32)]):
+            for write in (*writes[:place], *instead, *writes[place + 1 :]):
+                rig.ask(WRITE, *write)
+            rig.ask(WRITE, *commit, response=SLVERR)
+    assert [rig.classify(pulse)] == A.predict([pulse]) != B.predict([pulse])
 
 
 def test_a_core_with_a_fixed_table_has_a_gain_and_no_load(board):
