@@ -103,11 +103,11 @@ def _core(
 
 def _train(job: Job, source: Path, context: Context, existing: Design | None = None) -> Outcome:
     dataset = load_dataset(job, source, context.say)
-    refuse_mixed_files(dataset)
-    if existing.front_end if existing else job.front_end:
-        dataset = triggered(dataset, existing, context)
     # BLAS rounds differently on more threads, which would steer the searches to another design.
     with threadpool_limits(1):
+        refuse_mixed_files(dataset)
+        if existing.front_end if existing else job.front_end:
+            dataset = triggered(dataset, existing, context)
         outcome = RECIPES[job.model.kind](dataset, context)
     agreement = outcome.evidence.agreement(outcome.design)
     context.say(f"Quantised: {agreement}")

@@ -3,8 +3,9 @@
 import argparse
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -82,42 +83,41 @@ def _build(arguments: argparse.Namespace) -> None:
 
 
 def _sim(arguments: argparse.Namespace) -> None:
-    from pulse2rtl.report.checks import Simulation
+    from pulse2rtl.report.checks import Simulation, core_digest
     from pulse2rtl.report.page import record_simulation
     from pulse2rtl.sim import simulate
 
     folder, simulator = arguments.folder, arguments.simulator
+    record = partial(_record, folder, core_digest(folder), record_simulation)
     try:
         verdict = str(simulate(folder, simulator=simulator))
     except Exception as error:
-        failed = isinstance(error, CheckError)
-        with _page_if_possible():
-            record_simulation(folder, Simulation.stopped(simulator, str(error), folder, failed=failed))
+        record(Simulation.stopped(simulator, str(error), folder, failed=isinstance(error, CheckError)))
         raise
     print(verdict, flush=True)
-    with _page_if_possible():
-        record_simulation(folder, Simulation(simulator=simulator, state="passed", text=verdict))
+    record(Simulation(simulator=simulator, state="passed", text=verdict))
 
 
 def _synth(arguments: argparse.Namespace) -> None:
-    from pulse2rtl.report.checks import Synthesised
+    from pulse2rtl.report.checks import Synthesised, core_digest
     from pulse2rtl.report.page import record_synthesis
     from pulse2rtl.synth import synthesise
 
     for target in arguments.target or ("xc7", "ecp5"):
+        record = partial(_record, arguments.folder, core_digest(arguments.folder), record_synthesis)
         result = synthesise(arguments.folder, target=target, route=not arguments.no_route)
         print(result, flush=True)
-        with _page_if_possible():
-            record_synthesis(
-                arguments.folder, target, Synthesised.model_validate(result, from_attributes=True)
-            )
+        record(target, Synthesised.model_validate(result, from_attributes=True))
 
 
-@contextmanager
-def _page_if_possible() -> Iterator[None]:
-    """A folder that cannot be written to changes no verdict."""
+def _record(folder: Path, checked: str, write: Callable[..., None], *result: object) -> None:
+    """Put a result on the page of the core whose digest is `checked`. Failing to changes no verdict."""
+    from pulse2rtl.report.checks import core_digest
+
     try:
-        yield
+        if core_digest(folder) != checked:
+            raise InputError("the core changed while it was being checked; check it again")
+        write(folder, *result)
     except InputError as error:
         _tell("Note", f"the report is not updated: {error}")
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 from tools import cli, contents, figure
 
 import pulse2rtl
@@ -10,6 +11,7 @@ from pulse2rtl.errors import CheckError, InputError
 from pulse2rtl.manifest import Manifest
 from pulse2rtl.pulses.scintillator import scintillator_pulses
 from pulse2rtl.pulses.silicon import Beam, silicon_pulses
+from pulse2rtl.recipes import RECIPES
 
 JOB = """name = "ions"
 [data]
@@ -261,6 +263,30 @@ def test_records_that_start_at_their_peak_need_polarity_and_baseline(tmp_path, b
         build_job(job)
     given = job.replace("[model]", "polarity = 'negative'\nbaseline_samples = 0\n[model]")
     assert "Polarity negative" in build_job(given)[1]
+
+
+def test_a_run_too_long_for_a_table_is_sampled_unless_the_job_insists(tmp_path, build_job, monkeypatch):
+    for module in ("dataset", "neutron_gamma"):
+        monkeypatch.setattr(f"pulse2rtl.recipes.{module}.MAX_ENTRIES", 2000)
+    light = 15_000 - scintillator_pulses(count=6000, seed=4).samples.astype(int)
+    np.savez(tmp_path / "run.npz", q_tail=light[:, 60:200].sum(axis=1), q_total=light[:, 50:200].sum(axis=1))
+    job = scintillator_job("files = ['run.npz']", "kind = 'gmm-knn'")
+    assert "sampled 2,000 of 6,000 events" in build_job(job)[1]
+    with pytest.raises(InputError, match=r"at most 2,000; lower \[data\] max_events"):
+        build_job(job.replace("[model]", "max_events = 6000\n[model]"))
+
+
+def test_training_runs_on_one_thread_whatever_the_machine_has(lab, monkeypatch):
+    seen, recipe = set(), RECIPES["pca-svm"]
+
+    def watched(*arguments):
+        seen.update(pool["num_threads"] for pool in threadpool_info())
+        return recipe(*arguments)
+
+    monkeypatch.setitem(RECIPES, "pca-svm", watched)
+    with threadpool_limits(2):
+        assert run(lab) == 0
+    assert seen == {1}
 
 
 def test_a_test_file_that_lacks_a_class_is_refused(build_job, runs):

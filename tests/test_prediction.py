@@ -16,8 +16,9 @@ from pulse2rtl import InputError, generate, load, predict
 from pulse2rtl.build import build
 from pulse2rtl.cli import READER_FLAGS, main
 from pulse2rtl.design import ChargeOutputs, Design, FrontEnd, Polynomial, Projection, Range, Row, Window, dump
-from pulse2rtl.prediction.reservoir import Reservoir
 from pulse2rtl.pulses import Pulses, ReadOptions
+from pulse2rtl.pulses.reservoir import Reservoir
+from pulse2rtl.pulses.scintillator import scintillator_pulses
 from pulse2rtl.pulses.silicon import silicon_pulses
 
 # Class 1 if sample 15 lies 500 or more below the first.
@@ -120,6 +121,11 @@ def test_a_front_end_cuts_longer_records(here):
         ("36Ar", "-200", "1"),
         ("", "", "0"),
     ]
+    records[0, 40:45] -= 500
+    records[2, 56] = 0
+    np.save("run.npy", records[::2])
+    predict("core", "run.npy", "out.csv")
+    assert [(row["pile_up"], row["clipped"]) for row in rows(here)] == [("1", "0"), ("0", "1")]
     np.save("run.npy", records[1:2])
     assert predict("core", "run.npy", "out.csv").classes == {"36Ar": 0, "Ar-40": 0}
 
@@ -229,6 +235,16 @@ def test_it_warns_of_what_differs_from_training(argon, capsys, change, warned):
     assert main(["predict", str(argon), "run.npy", "-o", "out.csv"]) == 0
     lines = capsys.readouterr().err.splitlines()
     assert [line.split(" differs")[0] for line in lines] == [f"Warning: run.npy: the {w}" for w in warned]
+
+
+def test_a_model_labelled_core_does_not_warn_of_a_run_like_its_own(build_job):
+    data = "synthetic = 'scintillator'\ncount = 4000\nlabelled = false"
+    model = "kernel = 'linear'\ncomponents = 3\ngates = [50, 60, 230]"
+    folder, _ = build_job(f"name = 'psd'\n[data]\n{data}\n[model]\n{model}")
+    np.save("run.npy", scintillator_pulses(count=3000, seed=9).samples)
+    prediction = predict(folder, "run.npy", "out.csv")
+    assert prediction.unresolved > 300
+    assert prediction.warnings == []
 
 
 def test_memory_does_not_grow_with_the_file(here, argon):

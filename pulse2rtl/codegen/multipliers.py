@@ -8,7 +8,7 @@ from pulse2rtl.codegen.adders import Addend, AdderTree, tree_levels
 from pulse2rtl.codegen.verilog import Signal, render
 from pulse2rtl.design import Range
 
-# In LUTs, as `pulse2rtl synth` weighs them.
+# A Zynq-7020's LUTs for each DSP and each block RAM.
 DSP_AREA = 240
 BLOCK_RAM_AREA = 190
 BLOCK_RAM_BITS = 18 * 1024

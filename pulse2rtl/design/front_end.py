@@ -119,13 +119,12 @@ class FrontEnd:
         complete = edges + offsets - self.pre_trigger + window.samples <= len(stream)
         edges, triggers, missed = edges[complete], (edges + offsets)[complete], missed[complete]
         positions = triggers[:, None] - self.pre_trigger + np.arange(window.samples)
-        cut = upright[positions]
+        windows, sums = stream[positions], upright[positions].sum(axis=1)
         return {
-            "windows": stream[positions],
-            "pile_up": self.late_rises(cut) >= self.pile_up_rise,
-            "clipped": (cut == window.span).any(axis=1),
+            "windows": windows,
+            **self.window_flags(windows, window),
             "no_crossing": missed,
-            "charge": BLOCK * cut.sum(axis=1) - window.samples * levels[edges // BLOCK].astype(np.int64),
+            "charge": BLOCK * sums - window.samples * levels[edges // BLOCK].astype(np.int64),
             "timestamp": (triggers + first_timestamp) % (1 << TIMESTAMP_BITS),
         }
 
@@ -148,6 +147,14 @@ class FrontEnd:
         return np.take_along_axis(
             records[found], starts[found, None] + np.arange(window.samples), axis=1
         ), found
+
+    def window_flags(self, windows: np.ndarray, window: Window) -> dict[str, np.ndarray]:
+        """The fields that follow from a window's samples alone."""
+        upright = self.upright(windows, window)
+        return {
+            "pile_up": self.late_rises(upright) >= self.pile_up_rise,
+            "clipped": (upright == window.span).any(axis=1),
+        }
 
     def late_rises(self, upright_windows: np.ndarray) -> np.ndarray:
         """The steepest rise of each window after its own pulse has stopped rising."""

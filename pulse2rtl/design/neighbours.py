@@ -61,11 +61,11 @@ class Neighbours:
 
     @property
     def multiplies(self) -> int:
-        return self.entries * len(self.features)
+        return scan_operations(self.entries, len(self.features))[1]
 
     @property
     def adds(self) -> int:
-        return self.entries * (2 * len(self.features) - 1) + self.k * len(self.targets)
+        return scan_operations(self.entries, len(self.features))[0] + self.k * len(self.targets)
 
     def check(self, inputs: Sequence[Range]) -> None:
         require_small_table(self.entries if self.features else 0, len(self.features), self.k)
@@ -134,6 +134,11 @@ class Neighbours:
                 [(labels == each).sum(axis=1) for each in range(self.class_count)], 0
             )
         return results
+
+
+def scan_operations(entries: int, features: int) -> tuple[int, int]:
+    """Adds and multiplies: a difference and a square for each feature of each entry, and the squares' sum."""
+    return entries * (2 * features - 1), entries * features
 
 
 def allows_ratio(targets: np.ndarray) -> bool:

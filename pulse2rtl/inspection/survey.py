@@ -11,12 +11,12 @@ import numpy as np
 
 from pulse2rtl.design import Range
 from pulse2rtl.errors import InputError
-from pulse2rtl.prediction.reservoir import Reservoir
 from pulse2rtl.progress import progress
 from pulse2rtl.pulses import Pulses, read_chunks
+from pulse2rtl.pulses.reservoir import Reservoir
 from pulse2rtl.recipes.gating import CLIPPED_CHARGES
-from pulse2rtl.recipes.neutron_gamma import LEAST_EVENTS
 from pulse2rtl.trainer.bands import Charges, shows_two_bands
+from pulse2rtl.trainer.bands.foothold import FEWEST_EVENTS
 from pulse2rtl.trainer.baseline import find_baseline
 
 SURVEYED_EVENTS, SURVEYED_SAMPLES = 100_000, 10_000_000
@@ -105,7 +105,7 @@ class Survey:
         if self.two_bands:
             facts["Two bands"] = "yes, in Q_tail / Q_total"
         else:
-            facts["Two bands"] = "no" if self.events >= LEAST_EVENTS else "too few events to tell"
+            facts["Two bands"] = "no" if self.events >= FEWEST_EVENTS else "too few events to tell"
         listed = [f"{label} ({count:,})" for label, count in list(self.classes.items())[:LISTED_CLASSES]]
         more = f" and {len(self.classes) - len(listed):,} more" if len(self.classes) > len(listed) else ""
         return facts | {"Labels": ", ".join(listed) + more or "none"}

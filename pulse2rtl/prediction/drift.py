@@ -5,10 +5,10 @@ from typing import Self
 
 import numpy as np
 
+from pulse2rtl.blocks import some_of
 from pulse2rtl.design import Design
 from pulse2rtl.evidence import Evidence
-from pulse2rtl.report.held_out import spread
-from pulse2rtl.report.traits import Traits, takes_charges
+from pulse2rtl.traits import Traits, takes_charges
 
 COMPARED_EVENTS, COMPARED_SAMPLES = 10_000, 2_500_000
 # The Kolmogorov-Smirnov statistic that like runs pass once in 100,000, and the least distance that matters.
@@ -20,24 +20,18 @@ QUANTILES = (0.1, 0.25, 0.5, 0.75, 0.9)
 
 @dataclass(frozen=True, eq=False)
 class Reference:
-    """The held-out pulses' values of each quantity.
-
-    A model-labelled SVM holds out resolved pulses alone, so only those can be compared with it.
-    """
+    """The held-out pulses' values of each quantity."""
 
     design: Design
     values: dict[str, np.ndarray]
-    resolved_only: bool
 
     @classmethod
     def of(cls, design: Design, evidence: Evidence) -> Self:
         most = min(COMPARED_EVENTS, COMPARED_SAMPLES // design.window.samples)
-        pulses = evidence.pulses[spread(np.arange(len(evidence.pulses)), most)]
-        return cls(design, _quantities(design, pulses), bool(evidence.metrics.get("model_labelled")))
+        pulses = evidence.pulses[some_of(len(evidence.pulses), most)]
+        return cls(design, _quantities(design, pulses))
 
     def warnings(self, pulses: np.ndarray) -> list[str]:
-        if self.resolved_only and (resolved := ~self.design.evaluate(pulses)["unresolved"]).any():
-            pulses = pulses[resolved]
         size = abs(float(np.median(self.values["spectrum"])))
         judged = {
             "baseline": (max(BASELINE_SHARE * size, 1), "ADC counts", "check the DC offset and the channel"),

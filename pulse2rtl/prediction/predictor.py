@@ -9,11 +9,11 @@ import numpy as np
 from pulse2rtl.design import Design
 from pulse2rtl.errors import InputError
 from pulse2rtl.prediction.drift import COMPARED_EVENTS, COMPARED_SAMPLES, Reference
-from pulse2rtl.prediction.reservoir import Reservoir
 from pulse2rtl.prediction.rows import answer_table, write_rows
 from pulse2rtl.prediction.sources import holds_events
 from pulse2rtl.progress import progress
 from pulse2rtl.pulses import Pulses, ReadOptions, read_chunks
+from pulse2rtl.pulses.reservoir import Reservoir
 
 
 @dataclass
@@ -64,6 +64,8 @@ class Predictor:
             for chunk in chunks if self.several else progress(chunks, "Chunks"):
                 windows, triggered = self._windows(chunk, part)
                 results = self.design.evaluate(windows)
+                if self.design.front_end:
+                    results |= self.design.front_end.window_flags(windows, self.design.window)
                 table = answer_table(self.design, results, triggered, chunk, run)
                 require_same_columns(part.columns or table.column_names, table.column_names, part.name)
                 write_rows(table, file, header=not part.columns)

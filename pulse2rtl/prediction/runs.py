@@ -20,7 +20,7 @@ from pulse2rtl.prediction.sources import split_runs
 from pulse2rtl.progress import progress
 from pulse2rtl.pulses import ReadOptions
 from pulse2rtl.pulses.reading import Paths, as_paths
-from pulse2rtl.report.traits import takes_charges
+from pulse2rtl.traits import takes_charges
 from pulse2rtl.validation import validated
 
 

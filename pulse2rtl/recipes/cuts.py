@@ -4,21 +4,20 @@ from collections.abc import Callable
 
 import numpy as np
 
+from pulse2rtl.blocks import in_blocks
 from pulse2rtl.errors import InputError
 from pulse2rtl.job import Data
 from pulse2rtl.pulses import Pulses
+from pulse2rtl.trainer.bands import within
 from pulse2rtl.trainer.baseline import Baseline
-from pulse2rtl.trainer.blocks import in_blocks
 
 
 def passing_cuts(pulses: Pulses, data: Data, say: Callable[[str], None]) -> np.ndarray:
     passes = {}
     if data.charge_range:
-        passes["charge_range"] = _between(_total_charge(pulses, data), data.charge_range)
+        passes["charge_range"] = within(_total_charge(pulses, data), data.charge_range)
     if data.time_range:
-        passes["time_range"] = _between(
-            _needed(pulses.timestamps, "time_range", "timestamps"), data.time_range
-        )
+        passes["time_range"] = within(_needed(pulses.timestamps, "time_range", "timestamps"), data.time_range)
     if data.drop_flags:
         flags = _needed(pulses.flags, "drop_flags", "flags")
         passes["drop_flags"] = flags.astype(np.uint64) & np.uint64(data.drop_flags) == 0
@@ -36,10 +35,6 @@ def _total_charge(pulses: Pulses, data: Data) -> np.ndarray:
         return pulses.samples[:, 1]
     baseline = Baseline(polarity=data.polarity, baseline_samples=data.baseline_samples).fit(pulses.samples)
     return in_blocks(lambda block: baseline.transform(block).sum(axis=1), pulses.samples)
-
-
-def _between(values: np.ndarray, limits: tuple[float, float]) -> np.ndarray:
-    return (values >= limits[0]) & (values <= limits[1])
 
 
 def _needed(values: np.ndarray | None, key: str, what: str) -> np.ndarray:

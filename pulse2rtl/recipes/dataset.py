@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from pulse2rtl.design import FrontEnd, Range, Window
+from pulse2rtl.design.neighbours import MAX_ENTRIES
 from pulse2rtl.errors import InputError
 from pulse2rtl.job import Data, Files, Job
 from pulse2rtl.pulses import Pulses, concatenate, read, read_chunks, scintillator, silicon
@@ -20,6 +21,7 @@ CHARGE_BITS = 17
 LEAST_BASELINE_SAMPLES = 2
 SCINTILLATOR_PULSES = 40_000
 # By default a job trains on at most this many events and samples, spread evenly over its files.
+# A KNN takes no more events than its table may hold.
 MOST_EVENTS, MOST_SAMPLES = 1_000_000, 200_000_000
 
 
@@ -53,17 +55,18 @@ def load_dataset(job: Job, folder: Path, say: Callable[[str], None]) -> Dataset:
     data = job.data
     if data.files and data.label is None and job.model.kind != "pca-svm":
         data = data.model_copy(update={"labelled": False})
+    most_events = MAX_ENTRIES if job.model.kind == "gmm-knn" else MOST_EVENTS
     if data.synthetic:
         train, data = _synthetic(data)
     else:
-        train = _files(data.files, data, folder)
+        train = _files(data.files, data, folder, most_events)
     seen, unseen = (
         {path.resolve() for paths in paths_by_label(files, folder).values() for path in paths}
         for files in (data.files, data.test_files)
     )
     if shared := sorted(seen & unseen):
         raise InputError(f"{shared[0]} is in both files and test_files; test events must not be trained on")
-    test = [_files(data.test_files, data, folder)] if data.test_files else []
+    test = [_files(data.test_files, data, folder, most_events)] if data.test_files else []
     if test and (test[0].labels is None) != (train.labels is None):
         raise InputError("files and test_files must both have labels, or neither")
     pulses = concatenate([train, *test])
@@ -102,12 +105,12 @@ def paths_by_label(files: Files, folder: Path) -> dict[str | None, list[Path]]:
     }
 
 
-def _files(files: Files, data: Data, folder: Path) -> Pulses:
+def _files(files: Files, data: Data, folder: Path, most_events: int) -> Pulses:
     groups, parts = paths_by_label(files, folder), []
     for label, paths in groups.items():
         options: dict = data.read_options() | ({} if label is None else {"labelled": False})
         length = next(read_chunks(paths, **options)).samples.shape[1]
-        most = data.max_events or min(MOST_EVENTS, MOST_SAMPLES // length)
+        most = data.max_events or min(most_events, MOST_SAMPLES // length)
         part = read(paths, max_events=max(most // len(groups), 1), one_channel=True, **options)
         try:
             _window(part, data)

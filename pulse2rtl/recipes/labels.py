@@ -4,12 +4,12 @@ from contextlib import suppress
 
 import numpy as np
 
+from pulse2rtl.blocks import some_of
 from pulse2rtl.errors import InputError
 from pulse2rtl.evidence import NO_CLASS
 from pulse2rtl.recipes.dataset import MIXED, Dataset
 from pulse2rtl.recipes.outcome import Context
 from pulse2rtl.trainer.bands import GAMMA, NEUTRON, Charges, shows_two_bands, usable_events
-from pulse2rtl.trainer.blocks import some_of
 
 INSPECTED_PULSES = 20_000
 PARTICLES = {

@@ -7,7 +7,9 @@ import numpy as np
 from sklearn.decomposition import PCA
 from tabulate import tabulate
 
+from pulse2rtl.blocks import some_of
 from pulse2rtl.design import Design
+from pulse2rtl.design.neighbours import MAX_ENTRIES, scan_operations
 from pulse2rtl.errors import InputError
 from pulse2rtl.evidence import NO_CLASS, Evidence
 from pulse2rtl.recipes.dataset import Dataset
@@ -17,15 +19,13 @@ from pulse2rtl.recipes.labels import compare_with_truth, particles
 from pulse2rtl.recipes.outcome import Context, Outcome
 from pulse2rtl.recipes.shrinking import shrunk_knn
 from pulse2rtl.trainer.bands import CLASSES, UNLABELLED, ChargeComparison
+from pulse2rtl.trainer.bands.foothold import FEWEST_EVENTS
 from pulse2rtl.trainer.bands.usable import ratio_and_total
 from pulse2rtl.trainer.baseline import Baseline, fold_baseline
-from pulse2rtl.trainer.blocks import some_of
 from pulse2rtl.trainer.folding import Affine
 from pulse2rtl.trainer.knn import TableKnn
-from pulse2rtl.trainer.operations import full_scan
 from pulse2rtl.trainer.tables import FloatTable, comparison_design, integer_features
 
-LEAST_EVENTS = 100
 PAPER_SAMPLES = 64
 PAPER_PRUNING = 4
 PCA_PULSES = 20_000
@@ -51,6 +51,11 @@ def gmm_knn(dataset: Dataset, context: Context) -> Outcome:
     gated, held_out = _gated(dataset, context)
     labeller, labels = label_bands(dataset, gated, context)
     table = gated.train[labels[gated.train] != UNLABELLED]
+    if len(table) > MAX_ENTRIES:
+        raise InputError(
+            f"{len(table):,} events got a label, and a table holds at most {MAX_ENTRIES:,}; "
+            "lower [data] max_events, or count"
+        )
     affine = _features(dataset, gated, table, context)
     values = gated.charges if affine is None else affine(dataset.samples)
     probability = labeller.predict_proba(gated.charges[table]).max(axis=1)
@@ -89,8 +94,8 @@ def gmm_knn(dataset: Dataset, context: Context) -> Outcome:
 
     share = options.prune if options.prune > 1 else PAPER_PRUNING
     operations = {
-        "scan of the full table": full_scan(len(table), values.shape[1]),
-        f"scan of the table pruned to 1/{share}": full_scan(len(table[::share]), values.shape[1]),
+        "scan of the full table": scan_operations(len(table), values.shape[1]),
+        f"scan of the table pruned to 1/{share}": scan_operations(len(table[::share]), values.shape[1]),
     }
     outcome = _outcome(design, dataset, gated, held_out, labeller.resolved_, methods, context, operations)
     return (
@@ -101,8 +106,10 @@ def gmm_knn(dataset: Dataset, context: Context) -> Outcome:
 
 
 def _gated(dataset: Dataset, context: Context) -> tuple[Gated, np.ndarray]:
-    if len(dataset.samples) < LEAST_EVENTS:
-        raise InputError(f"finding two bands takes {LEAST_EVENTS} events or more, not {len(dataset.samples)}")
+    if len(dataset.samples) < FEWEST_EVENTS:
+        raise InputError(
+            f"finding two bands takes {FEWEST_EVENTS} events or more, not {len(dataset.samples)}"
+        )
     # Not stratified, so that labels have no part in what is fitted.
     train, held_out = dataset.splits(np.zeros(len(dataset.samples)))[0]
     return gate(dataset, np.sort(train), context), np.sort(held_out)
@@ -140,7 +147,7 @@ def _outcome(
     resolved: tuple[float, float],
     methods: dict[str, Answers],
     context: Context,
-    operations: dict[str, Any],
+    operations: dict[str, tuple[int, int]],
 ) -> Outcome:
     """The first of `methods` is the one that the design implements."""
     classes, truth = next(iter(methods.values())).classes, particles(dataset)[held_out]

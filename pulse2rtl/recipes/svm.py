@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 import numpy as np
 from tabulate import tabulate
 
+from pulse2rtl.blocks import some_of
 from pulse2rtl.errors import CheckError, InputError
 from pulse2rtl.evidence import NO_CLASS, Evidence
 from pulse2rtl.progress import progress
@@ -16,7 +17,6 @@ from pulse2rtl.recipes.outcome import Context, Outcome
 from pulse2rtl.recipes.shrinking import shrunk_svm
 from pulse2rtl.trainer.assessment import LEAST_PULSES_A_CLASS, Trial, trial
 from pulse2rtl.trainer.bands import CLASSES, GAMMA, UNLABELLED
-from pulse2rtl.trainer.blocks import some_of
 from pulse2rtl.trainer.operations import paper_network, paper_svm, plain_svm
 from pulse2rtl.trainer.pca_svm import PcaSvm, require_classes
 from pulse2rtl.trainer.quantiser import quantise

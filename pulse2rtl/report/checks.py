@@ -8,11 +8,21 @@ from typing import Literal, Self
 from pydantic import BaseModel, ValidationError
 
 from pulse2rtl.design import DESIGN_FILE
+from pulse2rtl.errors import InputError
 from pulse2rtl.manifest import MANIFEST_FILE, Manifest
 
 CHECKS_FILE = "checks.json"
 MOST_LINES = 20
 _FOLDERS = re.compile(r"(?<![\w.)/])/(?:[^\s/]+/)+")
+
+
+def core_digest(folder: Path) -> str:
+    """Of every file that a check of the core depends on; empty for a damaged folder."""
+    try:
+        files = (MANIFEST_FILE, DESIGN_FILE, *Manifest.read(folder).files)
+        return hashlib.sha256(b"".join((folder / file).read_bytes() for file in files)).hexdigest()
+    except (InputError, OSError):
+        return ""
 
 
 class Simulation(BaseModel):
@@ -35,6 +45,7 @@ class Synthesised(BaseModel):
     resources: dict[str, int]
     area: int | None
     mhz: float | None
+    misfit: str | None = None
 
 
 class Checks(BaseModel):
@@ -45,10 +56,9 @@ class Checks(BaseModel):
     targets: dict[str, Synthesised] = {}
 
     @classmethod
-    def read(cls, folder: Path, core: Manifest) -> Self:
+    def read(cls, folder: Path) -> Self:
         """Results for a core that has been edited since are dropped."""
-        files = (MANIFEST_FILE, DESIGN_FILE, *core.files)
-        digest = hashlib.sha256(b"".join((folder / file).read_bytes() for file in files)).hexdigest()
+        digest = core_digest(folder)
         try:
             saved = cls.model_validate_json((folder / CHECKS_FILE).read_bytes())
         except (FileNotFoundError, ValidationError):

@@ -15,7 +15,7 @@ from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
-from pulse2rtl.report.held_out import spread
+from pulse2rtl.blocks import some_of
 
 INK, GREY = "#1c2330", "#b4bac4"
 _PALETTES = (("tab10", 10), ("Dark2", 7), ("tab20b", 20))
@@ -79,7 +79,7 @@ def draw_pulses(axes: Axes, pulses: np.ndarray, classes: np.ndarray) -> None:
     present = np.unique(classes)
     for index in present:
         own = pulses[classes == index][:, places]
-        some = own[spread(np.arange(len(own)), DRAWN_PULSES // len(present))]
+        some = own[some_of(len(own), DRAWN_PULSES // len(present))]
         lines = [np.column_stack([places, pulse]) for pulse in some]
         axes.add_collection(LineCollection(lines, color=COLOURS[index], alpha=0.2, lw=0.6, rasterized=True))
         axes.plot(places, own.mean(axis=0), color=COLOURS[index], lw=1.8, zorder=3)
@@ -88,7 +88,8 @@ def draw_pulses(axes: Axes, pulses: np.ndarray, classes: np.ndarray) -> None:
 
 def draw_charges(axes: Axes, ratios: np.ndarray, totals: np.ndarray, colours: np.ndarray) -> None:
     """The ratio against charge, for events with a positive total. A colour of -1 is grey."""
-    some = spread(np.flatnonzero(totals > 0), DRAWN_POINTS)
+    positive = np.flatnonzero(totals > 0)
+    some = positive[some_of(len(positive), DRAWN_POINTS)]
     if not len(some):
         return
     size = float(np.clip(220 / np.sqrt(len(some)), 2, 6))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from pulse2rtl.design import Boundary, Design, Neighbours, Range
-from pulse2rtl.report.traits import takes_charges
+from pulse2rtl.traits import takes_charges
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
+from pulse2rtl.blocks import some_of
 from pulse2rtl.design import Design, Neighbours
 from pulse2rtl.evidence import NO_CLASS, Evidence
-from pulse2rtl.report.traits import Traits, baselines, takes_charges
+from pulse2rtl.traits import Traits, baselines, takes_charges
 
 GAIN_PERCENTS = (-10, -5, -2, 0, 2, 5, 10)
 SHIFTS = tuple(range(-4, 5))
@@ -17,11 +18,6 @@ LEAST_STRESSED = 100
 SURVEYED_SAMPLES = 4_000_000
 ABOUT_AS_WELL = 0.025
 MOST_BINS = 64
-
-
-def spread(positions: np.ndarray, most: int) -> np.ndarray:
-    """Up to `most` of the positions, the same each time. A stride would follow a file's class order."""
-    return np.random.default_rng(0).permutation(positions)[:most]
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +47,13 @@ class HeldOut:
         """Positions of the resolved pulses that have a class."""
         return np.flatnonzero(self.resolved & (self.classes != NO_CLASS))
 
+    def some_judged(self, most: int) -> np.ndarray:
+        return self.judged[some_of(len(self.judged), most)]
+
+    @cached_property
+    def surveyed(self) -> np.ndarray:
+        return self.some_judged(SURVEYED_SAMPLES // self.design.window.samples)
+
     @cached_property
     def confusion(self) -> np.ndarray:
         counts = np.zeros((len(self.design.classes),) * 2, int)
@@ -72,7 +75,7 @@ class HeldOut:
         most = min(STRESSED_PULSES, STRESSED_SAMPLES // self.design.window.samples)
         if isinstance(self.design.decision, Neighbours) and len(self.design.decision.features) > 2:
             most = min(most, STRESSED_MULTIPLIES // self.design.operations.multiplies)
-        return spread(self.judged, max(most, LEAST_STRESSED))
+        return self.some_judged(max(most, LEAST_STRESSED))
 
     def accuracy_by_gain(self) -> dict[int, float]:
         """The pulse is scaled about its baseline, then rounded and clipped as the ADC would."""
@@ -102,8 +105,7 @@ class HeldOut:
         """The accuracy of each quantity that says nothing of a pulse's shape, on its own."""
         if not self.labelled or len(self.judged) < 2:
             return {}
-        some = spread(self.judged, SURVEYED_SAMPLES // self.design.window.samples)
-        pulses, classes = self.evidence.pulses[some], self.classes[some]
+        pulses, classes = self.evidence.pulses[self.surveyed], self.classes[self.surveyed]
         if takes_charges(self.design):
             return {"Q_total": _accuracy_alone(pulses[:, 1], classes)}
         traits = Traits.of(pulses)

@@ -65,7 +65,7 @@ def record_simulation(folder: Path, simulation: Simulation) -> None:
             text = _TEMPLATES.get_template("damaged.html.j2").render(simulation=simulation)
             write_folder(folder, {REPORT_FILE: text.encode(), CHECKS_FILE: b"{}\n"}, keep=True)
         return
-    checks = Checks.read(folder, core)
+    checks = Checks.read(folder)
     checks.simulation = simulation
     _write(folder, core, design, evidence, checks)
 
@@ -73,7 +73,7 @@ def record_simulation(folder: Path, simulation: Simulation) -> None:
 def record_synthesis(folder: Path, target: str, result: Synthesised) -> None:
     """Add a target's figures to the folder's page. A run without routing keeps the earlier clock rate."""
     core, design, evidence = Manifest.read(folder), load(folder), Evidence.read(folder)
-    checks = Checks.read(folder, core)
+    checks = Checks.read(folder)
     earlier = checks.targets.get(target, result)
     checks.targets[target] = result.model_copy(update={"mhz": result.mhz or earlier.mhz})
     _write(folder, core, design, evidence, checks)

@@ -11,8 +11,8 @@ from matplotlib.ticker import MaxNLocator
 from pulse2rtl.design import Polynomial
 from pulse2rtl.report import drawing
 from pulse2rtl.report.drawing import COLOURS, GREY, INK, panel
-from pulse2rtl.report.held_out import SURVEYED_SAMPLES, HeldOut, spread
-from pulse2rtl.report.traits import takes_charges
+from pulse2rtl.report.held_out import HeldOut
+from pulse2rtl.traits import takes_charges
 
 MOST_SCORES = 3
 FEWEST_BINS, MOST_BINS = 15, 60
@@ -52,7 +52,7 @@ def _by(held_out: HeldOut) -> str:
 def _pulses(held_out: HeldOut) -> Iterator[Plot]:
     if takes_charges(held_out.design) or not len(held_out.judged):
         return
-    some = spread(held_out.judged, SURVEYED_SAMPLES // held_out.design.window.samples)
+    some = held_out.surveyed
     axes = panel("Sample", "ADC counts")
     drawing.draw_pulses(axes, held_out.evidence.pulses[some], held_out.classes[some])
     yield _plot(axes, "Pulses by class", f"Held-out pulses {_by(held_out)}, and their means.", by_class=True)

@@ -94,4 +94,5 @@ class Verilator(Backend):
         libraries = ["-Xlinker", f"-rpath={config.libs_dir}", f"-L{config.libs_dir}", "-lcocotbvpi_verilator"]
         program = self.work / "bench" / "run"
         toolchain.run([*COMPILER, "-rdynamic", *objects, *libraries, "-latomic", "-ldl", "-o", program])
-        return [program], {"COCOTB_TRUST_INERTIAL_WRITES": "1"}
+        # The loop wakes with every register at zero and the bench with ones, so a missing reset shows.
+        return [program, "+verilator+rand+reset+1"], {"COCOTB_TRUST_INERTIAL_WRITES": "1"}

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from pulse2rtl.codegen.export.families import YOSYS_COMMANDS
+from pulse2rtl.codegen.multipliers import BLOCK_RAM_AREA, DSP_AREA
 from pulse2rtl.errors import ToolError
 
 LUT, FLIP_FLOP = "LUT", "FF"
@@ -72,8 +73,7 @@ TARGETS = {
             r"FD[RSCP]E": (FLIP_FLOP, 1),
         },
         free_cells=r"CARRY4|MUXF[78]|BUFG",
-        # A Zynq-7020's LUTs for each DSP and each block RAM.
-        area_weights={LUT: 1, "DSP48": 240, "RAMB18": 190, "RAMB36": 380},
+        area_weights={LUT: 1, "DSP48": DSP_AREA, "RAMB18": BLOCK_RAM_AREA, "RAMB36": 2 * BLOCK_RAM_AREA},
     ),
     "ecp5": Target(
         command=YOSYS_COMMANDS["ecp5"],

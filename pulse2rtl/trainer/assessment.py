@@ -8,7 +8,7 @@ from sklearn.metrics import confusion_matrix, precision_score
 from sklearn.model_selection import StratifiedShuffleSplit
 from sklearn.tree import DecisionTreeClassifier
 
-from pulse2rtl.trainer.blocks import in_blocks
+from pulse2rtl.blocks import in_blocks
 from pulse2rtl.trainer.merit import label_merit, score_merit
 from pulse2rtl.trainer.pca_svm import PcaSvm, require_classes
 

@@ -11,10 +11,10 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.validation import check_is_fitted
 
+from pulse2rtl.blocks import in_blocks
 from pulse2rtl.errors import InputError
 from pulse2rtl.trainer.bands import Charges
 from pulse2rtl.trainer.baseline import Baseline, fold_baseline
-from pulse2rtl.trainer.blocks import in_blocks
 from pulse2rtl.trainer.pca_svm import PcaSvm
 
 

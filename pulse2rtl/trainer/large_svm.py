@@ -14,8 +14,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.svm import LinearSVC
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from pulse2rtl.blocks import BLOCK_VALUES
 from pulse2rtl.design.polynomial import pairwise_winner
-from pulse2rtl.trainer.blocks import BLOCK_VALUES
 
 FIRST_PULSES = 10_000
 # Pulses beyond the margin of 1 do not affect the solution; this leaves room for the margin to move.

@@ -4,6 +4,7 @@ from itertools import combinations
 
 import numpy as np
 
+# Rounded as Guerrero-Morejon et al. have it, so that the figures compare with theirs.
 FWHM_PER_SIGMA = 2.35
 
 

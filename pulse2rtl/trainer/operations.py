@@ -36,8 +36,3 @@ def plain_svm(model: PcaSvm) -> Operations:
     vectors, cubic = len(svm.support_), model.kernel == "cubic"
     adds += vectors * (k - 1 + cubic + classes - 1)
     return Operations(adds, multiplies + vectors * (k + 3 * cubic + classes - 1))
-
-
-def full_scan(entries: int, features: int) -> Operations:
-    """A difference and a square for each feature of each entry, and the sum of the squares."""
-    return Operations(entries * (2 * features - 1), entries * features)

@@ -17,11 +17,11 @@ from sklearn.svm import SVC
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from pulse2rtl.blocks import in_blocks, some_of
 from pulse2rtl.design.design import MAX_CLASSES
 from pulse2rtl.errors import InputError
 from pulse2rtl.trainer.bands import threshold_for_leakage
 from pulse2rtl.trainer.baseline import Baseline
-from pulse2rtl.trainer.blocks import in_blocks, some_of
 from pulse2rtl.trainer.components import paper_rule, within_one_standard_error
 from pulse2rtl.trainer.expansion import MAX_TERMS, require_few_terms
 from pulse2rtl.trainer.large_svm import LargeSvm

@@ -9,9 +9,9 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import _safe_indexing
 
 from pulse2rtl.agreement import BUDGET, Agreement
+from pulse2rtl.blocks import some_of
 from pulse2rtl.design import Design, Polynomial, Projection, Window
 from pulse2rtl.errors import InputError
-from pulse2rtl.trainer.blocks import some_of
 from pulse2rtl.trainer.expansion import (
     CLASSIFIERS,
     degree_of,

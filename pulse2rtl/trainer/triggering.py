@@ -7,11 +7,11 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict, NonNegativeInt, PositiveInt
 
+from pulse2rtl.blocks import some_of
 from pulse2rtl.design import FrontEnd, Window
 from pulse2rtl.design.front_end import BLOCK, LEAST_HOLD_OFF, MAX_DELAY
 from pulse2rtl.errors import InputError
 from pulse2rtl.trainer.baseline import Baseline
-from pulse2rtl.trainer.blocks import some_of
 
 SURVEYED_SAMPLES = 5_000_000
 NOISE_SIGMAS = 6

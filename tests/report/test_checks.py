@@ -82,6 +82,22 @@ def test_a_read_only_folder_still_passes(folder, monkeypatch, capsys):
     assert "the report is not updated" in capsys.readouterr().err
 
 
+def test_a_core_that_changes_during_its_simulation_gets_no_pass(folder, monkeypatch, capsys):
+    def edited_meanwhile(folder, simulator):
+        (folder / "rtl" / "core.v").write_text("module core; endmodule")
+        return Verdict(simulator)
+
+    monkeypatch.setattr("pulse2rtl.sim.simulate", edited_meanwhile)
+    main(["sim", str(folder)])
+    assert "the core changed while it was being checked" in capsys.readouterr().err
+    assert tiles(folder)["Simulation"][0] == "not run"
+
+
+def test_the_page_says_why_a_core_has_no_clock_rate(folder):
+    record_synthesis(folder, "ice40", ROUTED.model_copy(update={"mhz": None, "misfit": "it is too large"}))
+    assert "no clock rate, since it is too large" in Page(folder / "report.html").text
+
+
 def test_a_clock_rate_gives_times_and_outlasts_a_run_without_routing(folder):
     record_synthesis(folder, "ecp5", ROUTED)
     record_synthesis(folder, "ecp5", ROUTED.model_copy(update={"mhz": None}))

@@ -36,6 +36,15 @@ def small(build_job):
     )[0]
 
 
+@pytest.mark.parametrize("simulator", ["verilator", "icarus"])
+def test_a_register_that_is_right_only_if_it_wakes_at_zero_fails(small, simulator):
+    file = small / "rtl" / "c_shell.v"
+    edited = "reg stuck;\n always @(posedge aclk) stuck <= stuck;\n assign m_axis_tlast = !stuck;"
+    file.write_text(file.read_text().replace("assign m_axis_tlast = 1'b1;", edited))
+    with pytest.raises(CheckError):
+        pulse2rtl.simulate(small, simulator=simulator)
+
+
 @pytest.mark.parametrize("figure", ["latency_cycles", "interval_cycles", "least_multiplies_per_pulse"])
 def test_a_figure_in_core_json_that_the_core_does_not_have_fails(small, figure):
     core = json.loads((small / "core.json").read_text())

@@ -7,13 +7,13 @@ import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from pulse2rtl.blocks import in_blocks
 from pulse2rtl.errors import InputError
 from pulse2rtl.trainer.bands.gate_search import Gates, search_gates
 from pulse2rtl.trainer.baseline import Baseline, fold_baseline
 
 # The search sees this many samples in all, but never fewer windows than the second figure.
 _SEARCH_SAMPLES, _SEARCH_WINDOWS = 3_000_000, 2000
-_CHUNK_SAMPLES = 1_000_000
 _WEIGHT_STEP = 2.0**-24
 
 
@@ -67,9 +67,7 @@ class Charges(TransformerMixin, BaseEstimator):
         windows = _as_windows(X)
         if windows.shape[1] != self.n_features_in_:
             raise InputError(f"the gates are set for {self.n_features_in_} samples, not {windows.shape[1]}")
-        # In pieces, because the product turns its integer operand into floats four times the size.
-        pieces = np.array_split(windows, 1 + windows.size // _CHUNK_SAMPLES)
-        return np.concatenate([piece @ self.weights_.T for piece in pieces])
+        return in_blocks(lambda block: block @ self.weights_.T, windows)
 
 
 def _as_windows(X: np.ndarray) -> np.ndarray:

@@ -58,6 +58,6 @@ def ratio_and_total(charges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return ratio, np.maximum(total, np.finfo(float).tiny)
 
 
-def within(total: np.ndarray, limits: tuple[float, float]) -> np.ndarray:
-    """A mask of the charges that lie between two limits, both included."""
-    return (total >= limits[0]) & (total <= limits[1])
+def within(values: np.ndarray, limits: tuple[float, float]) -> np.ndarray:
+    """A mask of the values that lie between two limits, both included."""
+    return (values >= limits[0]) & (values <= limits[1])

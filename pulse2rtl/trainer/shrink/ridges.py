@@ -7,7 +7,7 @@ from scipy.optimize import minimize
 from scipy.special import expit
 from sklearn.decomposition import PCA
 
-from pulse2rtl.trainer.blocks import in_blocks, some_of
+from pulse2rtl.blocks import in_blocks, some_of
 
 SEARCHED_COMPONENTS = 12
 PCA_PULSES = 10_000
@@ -32,15 +32,15 @@ def powers(z: np.ndarray, degree: int) -> np.ndarray:
     return np.column_stack([np.ones(len(z)), stacked.reshape(len(z), -1)])
 
 
+def _penalised_loss(scores: np.ndarray, later: np.ndarray, parameters: np.ndarray) -> float:
+    return np.logaddexp(0, np.where(later, -scores, scores)).sum() + PENALTY * parameters @ parameters / 2
+
+
 def logistic_fit(columns: np.ndarray, later: np.ndarray) -> np.ndarray:
     """Coefficients of the columns, by Newton's method with the step halved until it helps."""
 
     def loss(coefficients: np.ndarray) -> float:
-        scores = columns @ coefficients
-        return (
-            np.logaddexp(0, np.where(later, -scores, scores)).sum()
-            + PENALTY * coefficients @ coefficients / 2
-        )
+        return _penalised_loss(columns @ coefficients, later, coefficients)
 
     coefficients = np.zeros(columns.shape[1])
     best = loss(coefficients)
@@ -110,10 +110,7 @@ class RidgeFitter:
             columns, scores, slopes = self._forward(*unpacked(vector), degree)
             misses = expit(scores) - self.later
             gradient = np.r_[((slopes * misses[:, None]).T @ self.values).ravel(), misses @ columns]
-            total = (
-                np.logaddexp(0, np.where(self.later, -scores, scores)).sum() + PENALTY * vector @ vector / 2
-            )
-            return total, gradient + PENALTY * vector
+            return _penalised_loss(scores, self.later, vector), gradient + PENALTY * vector
 
         vector = np.r_[start.ravel(), logistic_fit(powers(self.values @ start.T, degree), self.later)]
         found = minimize(

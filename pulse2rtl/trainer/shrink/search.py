@@ -8,14 +8,14 @@ from math import floor
 import numpy as np
 from joblib import Parallel, delayed
 
+from pulse2rtl.blocks import in_blocks, some_of
 from pulse2rtl.design import Design, Polynomial, Projection, Row
 from pulse2rtl.design.polynomial import pairwise_winner
 from pulse2rtl.progress import progress
-from pulse2rtl.trainer.blocks import in_blocks, some_of
 from pulse2rtl.trainer.expansion import FloatPolynomial, substituted, values_of
 from pulse2rtl.trainer.quantiser import CALIBRATION_PULSES, HEADROOM
 from pulse2rtl.trainer.rounding import rounded_polynomial
-from pulse2rtl.trainer.shrink.budget import ErrorBudget
+from pulse2rtl.trainer.shrink.budget import ONE_SIDED_95, ErrorBudget
 from pulse2rtl.trainer.shrink.few_bits import few_bit_weights
 from pulse2rtl.trainer.shrink.ridges import RidgeFitter, Ridges, logistic_fit, powers
 from pulse2rtl.trainer.word_lengths import WordLengths, shortest_design
@@ -98,9 +98,8 @@ class _Search:
         self.validation, self.validation_truth = pulses[validation], truth[validation]
         self.wrong_before = original.evaluate(self.validation)["class"] != self.validation_truth
         # The final check's own 95 % margin, and as much again for the luck of this sample and of that one.
-        self.standard_errors = 1.645 * np.sqrt(len(validation) / checked_on) + np.sqrt(
-            1 + len(validation) / checked_on
-        )
+        sizes = len(validation) / checked_on
+        self.standard_errors = ONE_SIDED_95 * np.sqrt(sizes) + np.sqrt(1 + sizes)
         self.level_free = not any(sum(row.weights) for row in original.projection.rows)
         self.pairs = [
             (np.isin(self.truth, pair), pair[1]) for pair in combinations(range(len(original.classes)), 2)

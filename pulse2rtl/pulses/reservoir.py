@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pulse2rtl.pulses import Pulses, concatenate
+from pulse2rtl.pulses.events import Pulses, concatenate
 
 FEWEST_EVENTS = 200
 
