@@ -28,9 +28,24 @@ def short_stimuli(monkeypatch):
     monkeypatch.setitem(verification.STREAM_WINDOWS, "icarus", 60)
 
 
+def require_agreement(design, options):
+    for _, pulses in stimuli.stimuli(design):
+        some = pulses[np.linspace(0, len(pulses) - 1, 12).astype(int)]
+        results = design.evaluate(some)
+        for index, pulse in enumerate(some):
+            assert {name: values[index] for name, values in results.items()} == oracle.evaluate(design, pulse)
+    with TemporaryDirectory() as folder:
+        pulse2rtl.generate(design, folder, name="core", **options)
+        assert pulse2rtl.load(folder) == design
+        lint(Path(folder))
+        assert pulse2rtl.simulate(folder, simulator="icarus").pulses["noise"] > 0
+
+
 @pytest.mark.parametrize("share", range(SHARES))
 @pytest.mark.parametrize("kind", designs.KINDS)
 def test_verilog_numpy_and_oracle_agree(kind, share):
+    checked = set()
+
     @seed(share)
     @settings(
         max_examples=DESIGNS_A_SHARE,
@@ -42,20 +57,25 @@ def test_verilog_numpy_and_oracle_agree(kind, share):
     @given(st.integers(0, 2**32))
     def check(number):
         design, options = designs.random_design(Random(number * SHARES + share), kind)
-        for _, pulses in stimuli.stimuli(design):
-            some = pulses[np.linspace(0, len(pulses) - 1, 12).astype(int)]
-            results = design.evaluate(some)
-            for index, pulse in enumerate(some):
-                assert {name: values[index] for name, values in results.items()} == oracle.evaluate(
-                    design, pulse
-                )
-        with TemporaryDirectory() as folder:
-            pulse2rtl.generate(design, folder, name="core", **options)
-            assert pulse2rtl.load(folder) == design
-            lint(Path(folder))
-            assert pulse2rtl.simulate(folder, simulator="icarus").pulses["noise"] > 0
+        require_agreement(design, options)
+        checked.add(design)
 
     check()
+    assert len(checked) == DESIGNS_A_SHARE
+
+
+@pytest.mark.parametrize(
+    ("kind", "number"),
+    [
+        pytest.param("polynomial", 1009, id="terms that cancel the envelope's bias"),
+        pytest.param("polynomial", 1098, id="a shift of 64 bits"),
+        pytest.param("linear", 3160, id="an image of one entry"),
+    ],
+)
+def test_rare_reloadable_designs(kind, number):
+    design, options = designs.random_design(Random(number), kind)
+    assert options["reload"]
+    require_agreement(design, options)
 
 
 def test_the_random_designs_reach_the_awkward_cases():

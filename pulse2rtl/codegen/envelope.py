@@ -17,7 +17,6 @@ OPERAND_BITS = 25
 SCORE_BITS = 36
 FEATURE_BITS = 17
 TARGET_BITS = 21
-SHIFT_BITS = 6
 TABLE_ROOM = 1.5
 
 
@@ -54,6 +53,8 @@ def _polynomial(polynomial: Polynomial, own: tuple[Range, ...], inputs: tuple[Ra
         # Distinct coefficients tell the terms apart once they are scheduled.
         terms = tuple(replace(term, coefficient=lowest + index) for index, term in enumerate(node.terms))
         bias = -max(abs(node.bias), *(term.range(values).magnitude for term in terms))
+        while not _holds(Sum(bias, terms), values, node, own_values):
+            bias = 2 * bias - 1
         wanted = max(
             SCORE_BITS if number in polynomial.scores else OPERAND_BITS, own_values[number].signed_bits
         )
@@ -61,6 +62,14 @@ def _polynomial(polynomial: Polynomial, own: tuple[Range, ...], inputs: tuple[Ra
         sums.append(Sum(bias, terms, shift))
         values.append(sums[-1].output_range(values))
     return replace(polynomial, sums=tuple(sums))
+
+
+def _holds(room: Sum, room_values: list[Range], node: Sum, values: list[Range]) -> bool:
+    """Larger operands do not ensure this, since the terms of a lopsided range can cancel the bias."""
+    return all(
+        limits(room, room_values).signed_bits >= limits(node, values).signed_bits
+        for limits in (Sum.output_range, Sum.accumulator_range)
+    )
 
 
 def _table(table: Neighbours, inputs: tuple[Range, ...]) -> Neighbours:
@@ -99,10 +108,6 @@ def require_fit(model: Design, format_: Design) -> None:
             )
     if not format_.projection.rows[0].bits and any(row.shift or row.bits for row in model.projection.rows):
         raise InputError("the model does not fit the core, which cannot scale its dot products")
-    shifts = [row.shift for row in model.projection.rows]
-    shifts += [node.shift for node in model.decision.sums] if isinstance(model.decision, Polynomial) else []
-    if max(shifts) >> SHIFT_BITS:
-        raise InputError(f"the model does not fit the core: it shifts by {max(shifts)} bits")
     if isinstance(model.decision, Neighbours) and isinstance(format_.decision, Neighbours):
         tables = (model.decision, format_.decision)
         for own, room in zip(*((*table.features, *table.targets) for table in tables), strict=True):

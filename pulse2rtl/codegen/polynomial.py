@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import partial
 
 from pulse2rtl.codegen.decision import DecisionHardware
-from pulse2rtl.codegen.envelope import SHIFT_BITS
 from pulse2rtl.codegen.holding import Holder, Load
 from pulse2rtl.codegen.multipliers import dsp_area, dsp_module
 from pulse2rtl.codegen.schedule import FIRST_CYCLE, UNIT_LATENCY, Schedule, Unit, schedule
@@ -118,14 +117,15 @@ class PolynomialHardware(DecisionHardware):
         stores = []
         for unit, hardware in zip(self.schedule.units, self._units(Holder(self.interval)), strict=True):
             fields = [hardware.operand.constant, hardware.base.constant]
-            fields.append(Signal(f"{hardware.name}_shift", SHIFT_BITS, signed=False))
+            fields.append(hardware.accumulator.shifter(f"{hardware.name}_shift"))
             rows = []
             for slot in (None, *unit.slots):
                 values = [0, 0, 0]
                 if slot:
                     node = model.decision.sums[slot.value - len(self.inputs)]
                     term = node.terms[self._sum(slot.value).terms.index(slot.term)]
-                    values = [term.coefficient, node.bias, node.shift if slot.yields == slot.value else 0]
+                    shift = hardware.accumulator.limited_shift(node.shift) if slot.yields == slot.value else 0
+                    values = [term.coefficient, node.bias, shift]
                 rows.append([value for value, field in zip(values, fields, strict=True) if field])
             stores.append(Store.of(f"{hardware.name}_constants", [field for field in fields if field], rows))
         return stores

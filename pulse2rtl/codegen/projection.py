@@ -5,7 +5,6 @@ from functools import cached_property
 from math import ceil
 
 from pulse2rtl.codegen.adders import Addend, AdderTree, tree_levels
-from pulse2rtl.codegen.envelope import SHIFT_BITS
 from pulse2rtl.codegen.multipliers import ShiftAdd, dsp_area, dsp_module, table_area
 from pulse2rtl.codegen.stores import Loading, Store
 from pulse2rtl.codegen.stream import Packet
@@ -79,12 +78,12 @@ class PickingHardware:
         for index, (row, output) in enumerate(zip(model.rows, self.outputs, strict=True)):
             fields = [
                 output.total.renamed("offset"),
-                Signal("shift", SHIFT_BITS),
+                output.total.shifter("shift"),
                 output.z.renamed("highest"),
             ]
             values = [
                 row.offset,
-                row.shift,
+                output.total.limited_shift(row.shift),
                 Range.of_bits(min(row.bits or output.z.bits, output.z.bits)).high,
             ]
             used = len(fields) if self.scaled else 1

@@ -34,9 +34,17 @@ class Signal:
     def widened(self, more: int) -> "Signal":
         return replace(self, bits=self.bits + more)
 
+    def shifter(self, name: str) -> "Signal":
+        """Holds any shift of this signal, once `limited_shift` has cut it down."""
+        return Signal(name, index_bits(self.bits), signed=False)
+
+    def limited_shift(self, shift: int) -> int:
+        """Beyond its width, a shift leaves only the sign."""
+        return min(shift, self.bits - 1)
+
     def resized(self, bits: int, *, shift: int = 0) -> str:
         """(self >> shift) as exactly `bits` bits. The caller knows that the value fits."""
-        lowest = min(shift, self.bits - 1)
+        lowest = self.limited_shift(shift)
         kept = min(self.bits - lowest, bits)
         text = self.name if kept == self.bits else f"{self.name}[{lowest + kept - 1}:{lowest}]"
         if kept < bits:

@@ -17,6 +17,7 @@ MUTANTS_A_RULE_AND_KIND = 1
 # The quick run takes every third case, and so each rule and each kind several times.
 CASES = [(kind, rule, rank) for rank in range(MUTANTS_A_RULE_AND_KIND) for rule in RULES for kind in KINDS]
 CASES = CASES[:: 1 if LONG else 3]
+SIMULATORS = ["icarus", "verilator"] if LONG else ["icarus"]
 
 # Changed lines that alter a core's inner state and not its results, which is too much for ABC to prove.
 HARMLESS = {
@@ -45,14 +46,16 @@ def mutated(folder, mutant):
     return folder / "mutant"
 
 
+@pytest.mark.parametrize("simulator", SIMULATORS)
 @pytest.mark.parametrize("kind", KINDS)
-def test_the_original_passes(kind, tmp_path):
+def test_the_original_passes(kind, simulator, tmp_path):
     core = generate(kind, tmp_path)
-    assert pulse2rtl.simulate(tmp_path, simulator="icarus").latency_cycles == core.latency_cycles
+    assert pulse2rtl.simulate(tmp_path, simulator=simulator).latency_cycles == core.latency_cycles
 
 
+@pytest.mark.parametrize("simulator", SIMULATORS)
 @pytest.mark.parametrize(("kind", "rule", "rank"), CASES)
-def test_a_mutant_is_caught_or_changes_nothing(kind, rule, rank, tmp_path):
+def test_a_mutant_is_caught_or_changes_nothing(kind, rule, rank, simulator, tmp_path):
     core = generate(kind, tmp_path / "original")
     # The other kinds cover the classifier behind a front end. The front end has no table.
     own = core.classifier and rule != "table"
@@ -60,7 +63,7 @@ def test_a_mutant_is_caught_or_changes_nothing(kind, rule, rank, tmp_path):
     mutant = mutants(tmp_path / "original", files, rule, f"{SEED} {kind}")[rank]
     print(mutant)
     try:
-        pulse2rtl.simulate(mutated(tmp_path, mutant), simulator="icarus")
+        pulse2rtl.simulate(mutated(tmp_path, mutant), simulator=simulator)
     except CheckError as error:
         print(f"Caught: {error}")
         return
