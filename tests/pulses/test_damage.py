@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pulses import writers
 from scipy.io import savemat
+from tools import LONG
 
 from pulse2rtl.errors import InputError
 from pulse2rtl.pulses import read
@@ -32,6 +33,7 @@ CONTENTS = {
 }
 BY_LIBRARY = ["a.npy", "a.npz", "a.h5", "a.mat", "a.root"]
 MOST_BYTES = 100e6
+EXAMPLES = 1500 if LONG else 60
 
 PLACES = st.integers(0, 64) | st.integers(0, 2**16)
 INSERTS = st.binary(max_size=8) | st.sampled_from(
@@ -72,6 +74,21 @@ def damaged(content, edits):
     return content
 
 
+def require_events_or_a_clear_error(path):
+    tracemalloc.start()
+    try:
+        pulses = read(path)
+    except InputError as error:
+        assert str(error).startswith(f"{path}: ")
+        assert len(str(error)) < 1000
+    else:
+        assert pulses.samples.size and pulses.samples.dtype.kind in "iu"
+    finally:
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+    assert peak < MOST_BYTES
+
+
 @pytest.mark.parametrize("name", [*CONTENTS, *BY_LIBRARY])
 def test_damage_gives_events_or_a_clear_error(tmp_path, name):
     path = tmp_path / name
@@ -80,22 +97,16 @@ def test_damage_gives_events_or_a_clear_error(tmp_path, name):
     assert len(read(path)) > 1
 
     # Each read of a .mat file starts a process.
-    @settings(max_examples=4 if name == "a.mat" else 60, derandomize=True, database=None, deadline=None)
+    @settings(
+        max_examples=EXAMPLES // 15 if name == "a.mat" else EXAMPLES,
+        derandomize=True,
+        database=None,
+        deadline=None,
+    )
     @given(EDITS)
     def check(edits):
         path.write_bytes(damaged(intact, edits))
-        tracemalloc.start()
-        try:
-            pulses = read(path)
-        except InputError as error:
-            assert str(error).startswith(f"{path}: ")
-            assert len(str(error)) < 1000
-        else:
-            assert pulses.samples.size and pulses.samples.dtype.kind in "iu"
-        finally:
-            peak = tracemalloc.get_traced_memory()[1]
-            tracemalloc.stop()
-        assert peak < MOST_BYTES
+        require_events_or_a_clear_error(path)
 
     check()
 
@@ -108,6 +119,17 @@ def test_a_matlab_file_that_crashes_scipy_is_refused(tmp_path):
     path.write_bytes(content)
     with pytest.raises(InputError, match="cannot be read as a MATLAB file"):
         read(path)
+
+
+@pytest.mark.parametrize(
+    ("name", "edit"),
+    [("compass.csv", (0, "overwrite", b'"')), *(("a.root", (n, "delete", b",")) for n in (1668, 1788))],
+)
+def test_damage_that_the_long_run_found(tmp_path, name, edit):
+    path = tmp_path / name
+    write_intact(path)
+    path.write_bytes(damaged(path.read_bytes(), [edit]))
+    require_events_or_a_clear_error(path)
 
 
 def test_a_root_basket_that_claims_gigabytes_is_refused(tmp_path):

@@ -33,6 +33,8 @@ def chunks(path: Path, options: ReadOptions, opener: Path) -> Iterator[Pulses | 
         raise InputError("this CoMPASS CSV has no header line; list the run's first file before it")
     heading, separator = header
     names = [name.upper() for name in cells(heading, separator)]
+    if "TIMETAG" not in names:
+        raise InputError(f"line {heading.number} is a damaged CoMPASS header; correct it")
     waveforms = names[-1] == "SAMPLES"
     names = names[:-1] if waveforms else names
     known_widths = set() if waveforms else {len(names)}

@@ -1,5 +1,8 @@
 """CAEN CoMPASS ROOT trees."""
 
+import io
+import os
+import struct
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -23,18 +26,37 @@ _FIELDS = {
     "EnergyShort": "short",
     "Flags": "flags",
 }
+# A key starts with its own size and version, then the unpacked size of its object.
+_OBJECT_BYTES = struct.Struct(">6xi")
+# The description of a tree or of classes is no larger than this, or than so many times the whole file.
+_LARGEST_DESCRIPTION, _BEST_RATIO = 2**28, 1000
+
+
+class _File(io.BufferedReader):
+    """Python allocates all that a read asks for, however short the file is."""
+
+    @property
+    def size(self) -> int:
+        return os.fstat(self.fileno()).st_size
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        return super().read(size and min(size, self.size))
 
 
 def chunks(path: Path, options: ReadOptions) -> Iterator[Pulses]:
     # Given a name, uproot would take a colon in it for a URL or an object's path.
-    with path.open("rb") as file, parsed_as("a ROOT file"), uproot.open(file, array_cache=None) as directory:
-        tree = _tree(directory, options)
+    file = _File(io.FileIO(path))
+    with file, parsed_as("a ROOT file"), uproot.open(file, array_cache=None) as directory:
+        _require_sound_key(file, directory.file.fSeekInfo, "the list of classes")
+        tree = _tree(file, directory, options)
         wanted = [*_FIELDS, *([] if options.charges else ["Samples"])]
         branches = [name for name in wanted if name in tree]
         if not branches:
             raise InputError(f"tree {tree.name!r} has none of CoMPASS's branches ({', '.join(wanted)})")
         for name in branches:
-            _require_sound_baskets(tree[name])
+            stored = tree[name].num_baskets - len(tree[name].embedded_baskets)
+            for basket, place in enumerate(tree[name].member("fBasketSeek")[:stored]):
+                _require_sound_key(file, place, f"basket {basket} of {name}", tree[name].member("fTotBytes"))
         first = 0
         for arrays in tree.iterate(branches, step_size=f"{CHUNK_BYTES} B", library="np"):
             fields = {field: arrays[name] for name, field in _FIELDS.items() if name in arrays}
@@ -49,7 +71,7 @@ def chunks(path: Path, options: ReadOptions) -> Iterator[Pulses]:
             first += len(waveforms)
 
 
-def _tree(directory: Any, options: ReadOptions) -> Any:
+def _tree(file: _File, directory: Any, options: ReadOptions) -> Any:
     trees = list(dict.fromkeys(directory.keys(filter_classname="TTree", cycle=False)))
     picked = [name for name in trees if options.dataset in (None, name)]
     if not trees:
@@ -58,14 +80,12 @@ def _tree(directory: Any, options: ReadOptions) -> Any:
         )
     if len(picked) != 1:
         raise InputError(f"set `dataset` to one of the trees: {', '.join(trees)}")
+    _require_sound_key(file, directory.key(picked[0]).fSeekKey, f"the tree {picked[0]}")
     return directory[picked[0]]
 
 
-def _require_sound_baskets(branch: Any) -> None:
-    """uproot allocates whatever size a basket claims."""
-    for basket in range(branch.num_baskets - len(branch.embedded_baskets)):
-        claimed = branch.basket_key(basket).data_uncompressed_bytes
-        if claimed > branch.member("fTotBytes"):
-            raise InputError(
-                f"basket {basket} of {branch.name} claims {claimed:,} bytes; the file is damaged"
-            )
+def _require_sound_key(file: _File, place: int, what: str, most: int | None = None) -> None:
+    """uproot allocates whatever size a key claims for its object."""
+    (claimed,) = _OBJECT_BYTES.unpack(os.pread(file.fileno(), _OBJECT_BYTES.size, place))
+    if claimed > (most or min(_LARGEST_DESCRIPTION, _BEST_RATIO * file.size)):
+        raise InputError(f"{what} claims {claimed:,} bytes; the file is damaged")
