@@ -1,5 +1,6 @@
 """`pulse2rtl build`: joins a job's trained design to the generator, and writes the folder."""
 
+import json
 import os
 from collections.abc import Callable
 from dataclasses import replace
@@ -25,6 +26,10 @@ from pulse2rtl.recipes.triggering import triggered
 from pulse2rtl.report.page import report_files
 from pulse2rtl.validation import validated
 
+MEANINGS_FILE = "model.json"
+
+Rendered = tuple[Manifest, dict[str, bytes]]
+
 
 def build(
     job_file: str | os.PathLike[str],
@@ -42,24 +47,25 @@ def build(
         _write_image(job, source, Path(for_core), folder, say)
         return {}
     if job.data.channel != "each":
-        built = {folder: _core(job, source, say, n_jobs=-1)}
+        manifest, files = _core(job, source, say, n_jobs=-1)
+        write_folder(folder, files)
+        built = {folder: manifest}
     else:
-        numbers = _channels(job, source)
-        tasks = Parallel(-1, return_as="generator")(
-            delayed(_channel)(job, source, number) for number in numbers
-        )
-        built = {}
-        for number, (lines, core) in zip(
-            numbers, progress(tasks, "Channels", total=len(numbers)), strict=True
-        ):
-            say("\n".join([f"Channel {number}", *lines]))
-            built[folder / f"ch{number}"] = core
-    if folder not in built and (folder / MANIFEST_FILE).exists():
-        write_folder(folder, {})  # An earlier single core would pass for part of this build.
-    for place, (manifest, files) in built.items():
-        write_folder(place, files)
+        cores = _core_of_each_channel(job, source, say)
+        write_folder(folder, {}, subfolders={name: files for name, (_, files) in cores.items()})
+        built = {folder / name: manifest for name, (manifest, _) in cores.items()}
+    for place, manifest in built.items():
         say(f"Wrote {manifest.top} to {place}")
-    return {place: manifest for place, (manifest, _) in built.items()}
+    return built
+
+
+def _core_of_each_channel(job: Job, source: Path, say: Callable[[str], None]) -> dict[str, Rendered]:
+    numbers, cores = _channels(job, source), {}
+    tasks = Parallel(-1, return_as="generator")(delayed(_channel)(job, source, number) for number in numbers)
+    for number, (lines, core) in zip(numbers, progress(tasks, "Channels", total=len(numbers)), strict=True):
+        say("\n".join([f"Channel {number}", *lines]))
+        cores[f"ch{number}"] = core
+    return cores
 
 
 def _channels(job: Job, source: Path) -> list[int]:
@@ -71,7 +77,7 @@ def _channels(job: Job, source: Path) -> list[int]:
     return numbers
 
 
-def _channel(job: Job, source: Path, number: int) -> tuple[list[str], tuple[Manifest, dict[str, bytes]]]:
+def _channel(job: Job, source: Path, number: int) -> tuple[list[str], Rendered]:
     data = job.data.model_copy(update={"channel": number})
     lines: list[str] = []
     try:
@@ -81,9 +87,7 @@ def _channel(job: Job, source: Path, number: int) -> tuple[list[str], tuple[Mani
         raise InputError(f"channel {number}: {error}") from None
 
 
-def _core(
-    job: Job, source: Path, say: Callable[[str], None], *, n_jobs: int
-) -> tuple[Manifest, dict[str, bytes]]:
+def _core(job: Job, source: Path, say: Callable[[str], None], *, n_jobs: int) -> Rendered:
     planned = cache(lambda design: plan(design, job.hardware))
     outcome = _train(job, source, Context(job, lambda design: planned(design).area, say, n_jobs))
     core, front = planned(replace(outcome.design, front_end=None)), outcome.design.front_end
@@ -136,9 +140,13 @@ def _write_image(job: Job, source: Path, core_folder: Path, folder: Path, say: C
         raise InputError(
             'a load image is for one channel and a fixed shape; remove channel = "each" and shrink'
         )
+    if job.front_end and not existing.front_end:
+        raise InputError(f"the core in {core_folder} has no front end; remove [front_end]")
     outcome = _train(job, source, Context(job, lambda design: core.area, say), existing)
     image = load_image(core.loading(outcome.design), core.format_number)
-    write_folder(folder, {IMAGE_FILE: image, DESIGN_FILE: dump(outcome.design)} | outcome.evidence.files())
+    meanings = json.dumps({"classes": outcome.design.classes, "scales": outcome.design.scales}, indent=2)
+    files = {IMAGE_FILE: image, MEANINGS_FILE: f"{meanings}\n".encode(), DESIGN_FILE: dump(outcome.design)}
+    write_folder(folder, files | outcome.evidence.files())
     if outcome.design.classes != existing.classes or outcome.design.scales != existing.scales:
         say(f"This model has the classes {outcome.design.classes} and the scales {outcome.design.scales}")
     say(f"Wrote a load image for {manifest.top} to {folder / IMAGE_FILE}")

@@ -7,6 +7,7 @@ import pytest
 from distributed import Client, get_task_stream
 from joblib import parallel_config
 from pulses.writers import compass_2, compass_events
+from tools import contents
 
 from pulse2rtl import InputError, load, predict
 from pulse2rtl.build import build
@@ -37,10 +38,6 @@ def home(tmp_path_factory):
     with parallel_config("sequential"):
         build(home / "job.toml", home / "local", say=lambda line: None)
     return home
-
-
-def contents(folder):
-    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def test_one_core_a_channel_is_the_same_from_a_cluster(cluster, home):

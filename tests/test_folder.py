@@ -12,8 +12,13 @@ from pulse2rtl.folder import finish_writing, write_folder
 
 OLD = {"core.json": b"old", "rtl/a.v": b"old a", "rtl/gone.v": b"old gone"}
 NEW = {"core.json": b"new", "rtl/a.v": b"new a", "rtl/b.v": b"new b" * 1000}
-WRITER = f"""
-import os, resource, signal, sys
+SINGLE = {"files": NEW}, NEW
+CHANNELS = (
+    {"files": {}, "subfolders": {"ch0": NEW, "ch1": NEW}},
+    {f"{channel}/{name}": content for channel in ("ch0", "ch1") for name, content in NEW.items()},
+)
+WRITER = """
+import ast, os, resource, signal, sys
 from pathlib import Path
 from pulse2rtl.folder import write_folder
 steps = int(sys.argv[2])
@@ -25,38 +30,54 @@ if steps:
     sys.addaudithook(die_in_time)
 else:
     resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
-write_folder(Path(sys.argv[1]), {NEW})
+write_folder(Path(sys.argv[1]), **ast.literal_eval(sys.argv[3]))
 """
 
 
 def visible(folder):
-    return {
-        path.as_posix(): data for path, data in contents(folder).items() if not path.parts[0].startswith(".")
-    }
+    return {path.as_posix(): data for path, data in contents(folder).items() if "/." not in f"/{path}"}
 
 
-def write_new(folder, steps):
-    return subprocess.run([sys.executable, "-c", WRITER, folder, str(steps)], capture_output=True, text=True)
+def write_new(folder, steps, build):
+    command = [sys.executable, "-c", WRITER, folder, str(steps), repr(build)]
+    return subprocess.run(command, capture_output=True, text=True)
 
 
-def test_a_writer_killed_at_any_step_leaves_the_old_build_or_the_new(tmp_path):
+@pytest.mark.parametrize(("build", "new", "opened"), [(*SINGLE, "."), (*CHANNELS, "ch1")])
+def test_a_writer_killed_at_any_step_leaves_the_old_build_or_the_new(tmp_path, build, new, opened):
     outcomes = []
     for steps in count(1):
         write_folder(tmp_path, OLD)
         assert len(list(tmp_path.glob(".*"))) == 1
-        if write_new(tmp_path, steps).returncode == 0:
+        if write_new(tmp_path, steps, build).returncode == 0:
             break
-        finish_writing(tmp_path)
-        outcomes.append([OLD, NEW].index(visible(tmp_path)))
+        finish_writing(tmp_path / opened)
+        outcomes.append([OLD, new].index(visible(tmp_path)))
     assert outcomes == sorted(outcomes)
     assert set(outcomes) == {0, 1}
 
 
-def test_a_full_disk_leaves_the_old_build(tmp_path):
+@pytest.mark.parametrize("build", [SINGLE[0], CHANNELS[0]])
+def test_a_full_disk_leaves_the_old_build(tmp_path, build):
     write_folder(tmp_path, OLD)
     before = contents(tmp_path)
-    assert "cannot write to" in write_new(tmp_path, 0).stderr
+    assert "cannot write to" in write_new(tmp_path, 0, build).stderr
     assert contents(tmp_path) == before
+
+
+def test_channels_are_replaced_all_together_or_not_at_all(tmp_path):
+    write_folder(tmp_path, {}, subfolders=dict.fromkeys(("ch0", "ch1", "ch2", "ch3"), OLD))
+    write_folder(tmp_path / "ch2", {"sim.json": b"passed"}, keep=True)
+    for name in ("ch1/rtl/b.v", "ch3/notes.txt"):
+        (tmp_path / name).write_bytes(b"mine")
+    before = contents(tmp_path)
+    with pytest.raises(InputError, match=r"b\.v was not written by pulse2rtl"):
+        write_folder(tmp_path, **CHANNELS[0])
+    assert contents(tmp_path) == before
+    (tmp_path / "ch1/rtl/b.v").unlink()
+    write_folder(tmp_path, **CHANNELS[0])
+    assert visible(tmp_path) == CHANNELS[1] | {"ch3/notes.txt": b"mine"}
+    assert not (tmp_path / "ch2").exists()
 
 
 def test_only_files_of_an_earlier_build_are_removed_or_replaced(tmp_path):
