@@ -3,6 +3,7 @@
 import faulthandler
 import json
 import os
+import resource
 import signal
 import subprocess
 import sys
@@ -19,14 +20,20 @@ ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "LOKY_MAX
 Task = Callable[[], object]
 
 
+def _cpu_seconds() -> float:
+    """This process's, and its finished children's."""
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
+
+
 def best_seconds(*tasks: Task, rounds: int = 5) -> list[float]:
     """Each task's least CPU time. They take turns, so that all meet the same load."""
     best = [float("inf")] * len(tasks)
     for _ in range(rounds):
         for index, task in enumerate(tasks):
-            start = time.process_time()
+            start = _cpu_seconds()
             task()
-            best[index] = min(best[index], time.process_time() - start)
+            best[index] = min(best[index], _cpu_seconds() - start)
     return best
 
 

@@ -9,7 +9,8 @@ from pydantic import BaseModel, ValidationError
 
 from pulse2rtl.design import DESIGN_FILE
 from pulse2rtl.errors import InputError
-from pulse2rtl.manifest import MANIFEST_FILE, Manifest
+from pulse2rtl.evidence import HELD_OUT_FILE, METRICS_FILE
+from pulse2rtl.manifest import IMAGE_FILE, MANIFEST_FILE, Manifest
 
 CHECKS_FILE = "checks.json"
 MOST_LINES = 20
@@ -19,7 +20,8 @@ _FOLDERS = re.compile(r"(?<![\w.)/])/(?:[^\s/]+/)+")
 def core_digest(folder: Path) -> str:
     """Of every file that a check of the core depends on; empty for a damaged folder."""
     try:
-        files = (MANIFEST_FILE, DESIGN_FILE, *Manifest.read(folder).files)
+        files = [MANIFEST_FILE, DESIGN_FILE, *Manifest.read(folder).files]
+        files += [file for file in (IMAGE_FILE, HELD_OUT_FILE, METRICS_FILE) if (folder / file).exists()]
         return hashlib.sha256(b"".join((folder / file).read_bytes() for file in files)).hexdigest()
     except (InputError, OSError):
         return ""

@@ -1,12 +1,17 @@
-// Streams packets through a core with the input always valid and the output always ready.
+// Streams the packets in beats.bin through a core, with the input always valid and the output always ready.
+// Writes the results to results.bin, and the cycles in which packets ended and results left to ended.bin and left.bin.
 #include <cstdint>
-#include <cstring>
+#include <cstdio>
+#include <cstdlib>
 
 #include "Vtop.h"
 
-// Fills `results`, and the cycle in which each packet ended and each result left. Returns the result count.
-extern "C" uint64_t stream(const uint8_t* beats, uint64_t packets, uint64_t beats_a_packet, uint64_t patience,
-                           uint8_t* results, uint64_t* ended, uint64_t* left) {
+int main(int, char** arguments) {
+    const uint64_t packets = std::atoll(arguments[1]), beats = std::atoll(arguments[2]);
+    const uint64_t patience = std::atoll(arguments[3]);
+    FILE *input = std::fopen("beats.bin", "rb"), *results = std::fopen("results.bin", "wb");
+    FILE *ended = std::fopen("ended.bin", "wb"), *left = std::fopen("left.bin", "wb");
+
     VerilatedContext context;
     context.threads(1);
     Vtop core{&context};
@@ -20,25 +25,26 @@ extern "C" uint64_t stream(const uint8_t* beats, uint64_t packets, uint64_t beat
     set_clock(1);
     core.aresetn = 1;
 
-    uint64_t sent = 0, beat = 0, received = 0;
+    bool taken = true;
+    uint64_t beat = 0, received = 0;
     for (uint64_t cycle = 0, quiet = 0; quiet < patience && received <= packets; ++cycle, ++quiet) {
-        core.s_axis_tvalid = sent < packets;
-        core.s_axis_tlast = beat + 1 == beats_a_packet;
-        if (core.s_axis_tvalid) std::memcpy(&core.s_axis_tdata, beats, sizeof core.s_axis_tdata);
+        if (taken) core.s_axis_tvalid = fread_unlocked(&core.s_axis_tdata, sizeof core.s_axis_tdata, 1, input);
+        core.s_axis_tlast = beat + 1 == beats;
         set_clock(0);
-        if (core.s_axis_tvalid && core.s_axis_tready) {
-            beats += sizeof core.s_axis_tdata;
+        taken = core.s_axis_tvalid && core.s_axis_tready;
+        if (taken) {
             beat = core.s_axis_tlast ? 0 : beat + 1;
-            if (core.s_axis_tlast) ended[sent++] = cycle;
+            if (core.s_axis_tlast) fwrite_unlocked(&cycle, sizeof cycle, 1, ended);
             quiet = 0;
         }
         if (core.m_axis_tvalid) {
-            std::memcpy(results + received * sizeof core.m_axis_tdata, &core.m_axis_tdata, sizeof core.m_axis_tdata);
-            left[received++] = cycle;
+            fwrite_unlocked(&core.m_axis_tdata, sizeof core.m_axis_tdata, 1, results);
+            fwrite_unlocked(&cycle, sizeof cycle, 1, left);
+            ++received;
             quiet = 0;
         }
         set_clock(1);
     }
     core.final();
-    return received;
+    return std::fclose(results) || std::fclose(ended) || std::fclose(left);
 }

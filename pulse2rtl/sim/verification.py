@@ -59,6 +59,7 @@ def simulate(
         raise InputError(f"the core in {folder} has no front end to take a stream")
     if reload is not None and not top.loadable:
         raise InputError(f"the core in {folder} cannot be reloaded")
+    _require_same_meanings(top, design)
     core, sources, verdict, numbers = top.classifier or top, top.sources(folder), Verdict(simulator), count()
     planned = plan(design, validated(Hardware, core.hardware))
     with TemporaryDirectory(prefix="pulse2rtl-") as work:
@@ -88,6 +89,18 @@ def simulate(
         verdict.agreement.require_within_budget()
         verdict.operations |= evidence.operations
     return verdict
+
+
+def _require_same_meanings(core: Manifest, design: Design) -> None:
+    scales = {
+        name: field.scale for name, field in core.fields.items() if field.scale and name in design.fields
+    }
+    for what, stated, own in (
+        ("classes", core.classes, [*design.classes]),
+        ("scales", scales, design.scales),
+    ):
+        if stated != own:
+            raise CheckError(f"the design's {what} are {own}, but core.json states {stated}")
 
 
 def _sets(

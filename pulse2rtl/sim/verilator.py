@@ -3,7 +3,7 @@
 g++ is called directly: Verilator's makefiles refuse paths with spaces and rebuild its runtime every time.
 """
 
-import ctypes
+import re
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
@@ -14,12 +14,12 @@ from cocotb_tools import config
 from filelock import FileLock
 
 from pulse2rtl import toolchain
+from pulse2rtl.errors import CheckError, ToolError
 from pulse2rtl.sim.backend import Backend, Streamed
 
 LOOP = Path(__file__).with_name("loop.cpp")
 COCOTB_MAIN = Path(config.share_dir, "lib", "verilator", "verilator.cpp")
-# Without -fno-gnu-unique, two cores that are loaded into one process would share their inline statics.
-COMPILER = ("g++", "-std=gnu++17", "-fPIC", "-fno-gnu-unique", "-w", "-pthread", "-DVERILATOR=1")
+COMPILER = ("g++", "-std=gnu++17", "-w", "-pthread", "-DVERILATOR=1")
 LOOP_RUNTIME = ("verilated", "verilated_threads")
 COCOTB_RUNTIME = (*LOOP_RUNTIME, "verilated_vpi", "verilated_dpi")
 
@@ -51,7 +51,10 @@ class Verilator(Backend):
     def _build(self, name: str, main: Path, runtime: Sequence[str], level: str, *options: str) -> list[Path]:
         """Verilate into the folder `name`, and compile it with `main`. Returns the objects to link."""
         verilate = ["--cc", "--Mdir", name, "--prefix", "Vtop", "--top-module", self.core.top, "-Wno-fatal"]
-        toolchain.run([self.program, *verilate, *options, *self.sources], cwd=self.work)
+        log = toolchain.run([self.program, *verilate, *options, *self.sources], cwd=self.work)
+        # Such a bit is unknown to other tools, where Verilator may happen to pick the right one.
+        if outside := re.search(r"%Warning-SELRANGE: (.*)", log):
+            raise CheckError(outside[1])
         folder = self.work / name
         generated = sorted(folder.glob("*.cpp"))
 
@@ -71,23 +74,23 @@ class Verilator(Backend):
             return [*pool.map(self._runtime_object, runtime), *(each.result() for each in model)]
 
     @cached_property
-    def _loop(self) -> ctypes.CDLL:
-        objects = self._build("loop", LOOP, LOOP_RUNTIME, "-O2", "-O3")
-        toolchain.run([*COMPILER, "-shared", *objects, "-latomic", "-o", self.work / "loop.so"])
-        library = ctypes.CDLL(str(self.work / "loop.so"))
-        array, count = np.ctypeslib.ndpointer(flags="C_CONTIGUOUS"), ctypes.c_uint64
-        library.stream.argtypes = [array, count, count, count, array, array, array]
-        library.stream.restype = count
-        return library
+    def _loop(self) -> Path:
+        """A program of its own, since Verilator aborts the process on a fault that it finds while running."""
+        objects, program = self._build("loop", LOOP, LOOP_RUNTIME, "-O2", "-O3"), self.work / "loop" / "run"
+        toolchain.run([*COMPILER, *objects, "-latomic", "-o", program])
+        return program
 
     def stream(self, beats: np.ndarray) -> Streamed:
-        packets = len(beats)
-        # One spare row shows a core that gives more results than it was sent packets.
-        words = np.zeros((packets + 1, self.core.result_bits // 8), np.uint8)
-        ended, left = np.zeros((2, packets + 1), np.int64)
-        data = np.ascontiguousarray(beats)
-        count = self._loop.stream(data, packets, beats.shape[1], self.patience, words, ended, left)
-        return Streamed(words[:count], ended[:packets], left[:count])
+        command = [str(part) for part in (self._loop, len(beats), beats.shape[1], self.patience)]
+        beats.tofile(self.work / "beats.bin")
+        try:
+            toolchain.run(command, cwd=self.work)
+        except ToolError as error:
+            raise CheckError(f"the Verilog stopped the simulation: {error}") from None
+        words = np.fromfile(self.work / "results.bin", np.uint8).reshape(-1, self.core.result_bits // 8)
+        return Streamed(
+            words, *(np.fromfile(self.work / f"{log}.bin", np.int64) for log in ("ended", "left"))
+        )
 
     def _bench_command(self) -> tuple[Sequence[str | Path], dict[str, str]]:
         objects = self._build("bench", COCOTB_MAIN, COCOTB_RUNTIME, "-O0", "--vpi", "--public-flat-rw")

@@ -55,6 +55,28 @@ def test_a_figure_in_core_json_that_the_core_does_not_have_fails(small, figure):
         pulse2rtl.simulate(small, simulator="icarus")
 
 
+def test_classes_in_core_json_that_are_not_the_designs_fail(small):
+    core = json.loads((small / "core.json").read_text())
+    core["classes"].reverse()
+    (small / "core.json").write_text(json.dumps(core))
+    with pytest.raises(CheckError, match=r"classes are \['12C', '13C'\], but core\.json states"):
+        pulse2rtl.simulate(small, simulator="icarus")
+
+
+@pytest.mark.parametrize(
+    ("edit", "cause"),
+    [
+        ("initial $fatal; assign m_axis_tlast = 1'b1;", "stopped"),
+        ("assign m_axis_tlast = !sent[9];", "out of range"),
+    ],
+)
+def test_what_only_verilator_objects_to_is_a_failed_check(small, edit, cause):
+    file = small / "rtl" / "c_shell.v"
+    file.write_text(file.read_text().replace("assign m_axis_tlast = 1'b1;", edit))
+    with pytest.raises(CheckError, match=cause):
+        pulse2rtl.simulate(small)
+
+
 def test_disagreement_with_the_float_model_fails(small):
     saved = dict(np.load(small / "held_out.npz"))
     saved["float_classes"][:3] ^= 1
