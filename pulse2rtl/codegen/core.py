@@ -6,7 +6,7 @@ from math import ceil
 from zlib import crc32
 
 from pulse2rtl.codegen.decision import DecisionHardware
-from pulse2rtl.codegen.envelope import require_fit
+from pulse2rtl.codegen.envelope import require_fit, shape_of
 from pulse2rtl.codegen.front_end import least_hold_off
 from pulse2rtl.codegen.options import Hardware
 from pulse2rtl.codegen.projection import PickingHardware
@@ -107,4 +107,5 @@ class Core:
         """Differs between any two cores whose load images differ in meaning."""
         stores = self.own_loading.stores if self.own_loading else ()
         layout = [(store.name, store.fields, len(store.entries)) for store in stores]
-        return crc32(repr((self.packet, layout, self.decision.order_of_work)).encode())
+        built_in = shape_of(self.format), self.format.projection.picks, self.decision.order_of_work
+        return crc32(repr((self.packet.lanes, layout, built_in)).encode())

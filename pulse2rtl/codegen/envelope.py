@@ -91,7 +91,7 @@ def _table(table: Neighbours, inputs: tuple[Range, ...]) -> Neighbours:
 
 def require_fit(model: Design, format_: Design) -> None:
     """Say why `model` cannot be loaded into a core of this format, if it cannot."""
-    for (what, needed), (_, has) in zip(_shape(model), _shape(format_), strict=False):
+    for (what, needed), (_, has) in zip(shape_of(model), shape_of(format_), strict=False):
         if needed != has:
             raise InputError(
                 f"the model does not fit the core, which has another {what}: {has}, not {needed}"
@@ -117,7 +117,8 @@ def require_fit(model: Design, format_: Design) -> None:
                 )
 
 
-def _shape(design: Design) -> list[tuple[str, object]]:
+def shape_of(design: Design) -> list[tuple[str, object]]:
+    """What a core is built around, and no load can change."""
     decision, charges = design.decision, design.charges
     shape: list[tuple[str, object]] = [
         ("window", str(design.window)),

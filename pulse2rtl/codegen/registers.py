@@ -1,5 +1,8 @@
 """The AXI4-Lite register map. The Verilog, the C header, the loader and the README all come from this."""
 
+from struct import pack
+from zlib import crc32
+
 from pulse2rtl.codegen.stores import INDEX_BITS, WORD_BITS, Loading
 from pulse2rtl.design import Design
 from pulse2rtl.design.design import GAIN_BITS, UNITY_GAIN
@@ -7,7 +10,6 @@ from pulse2rtl.design.front_end import LEAST_HOLD_OFF, MAX_HOLD_OFF
 from pulse2rtl.manifest import Port, Register
 
 ADDRESS_BITS = 8
-CRC_POLYNOMIAL = 0x04C11DB7
 OFFSETS = {
     "format": 0x00,
     "results": 0x04,
@@ -85,7 +87,7 @@ def register_map(design: Design, *, loadable: bool, least_hold_off: int) -> list
         ]
     return [
         *registers,
-        register("load_start", "write", "An image's first write, which sets its checksum going"),
+        register("load_start", "write", "An image's first write: the CRC-32 of the writes up to its commit"),
         register("load_data", "write", "The next word of an entry, the highest first"),
         register(
             "load_address", "write", f"Stores the entry in the idle bank: memory x 2^{INDEX_BITS} + index"
@@ -104,14 +106,6 @@ def load_image(loading: Loading, format_number: int) -> bytes:
     writes = []
     for words, address in loading.image():
         writes += [*((OFFSETS["load_data"], word) for word in words), (OFFSETS["load_address"], address)]
-    start = _checksum_before(writes, format_number)
-    writes = [(OFFSETS["load_start"], start), *writes, (OFFSETS["commit"], format_number)]
+    checksum = crc32(b"".join(pack("<BI", *write) for write in writes))
+    writes = [(OFFSETS["load_start"], checksum), *writes, (OFFSETS["commit"], format_number)]
     return "".join(f"{offset:02x} {value:08x}\n" for offset, value in writes).encode()
-
-
-def _checksum_before(writes: list[tuple[int, int]], checksum: int) -> int:
-    """Where the core's checksum must start, for these writes to bring it to `checksum`."""
-    for offset, value in reversed(writes):
-        shifted = checksum ^ value ^ (offset == OFFSETS["load_address"])
-        checksum = (shifted ^ CRC_POLYNOMIAL) >> 1 | 1 << WORD_BITS - 1 if shifted & 1 else shifted >> 1
-    return checksum

@@ -12,7 +12,7 @@ from pulse2rtl.codegen.multipliers import dsp_module
 from pulse2rtl.codegen.names import require_core_name
 from pulse2rtl.codegen.options import Hardware
 from pulse2rtl.codegen.planning import plan
-from pulse2rtl.codegen.registers import CRC_POLYNOMIAL, load_image
+from pulse2rtl.codegen.registers import load_image
 from pulse2rtl.codegen.verilog import render
 from pulse2rtl.design import DESIGN_FILE, Design, Range, dump
 from pulse2rtl.design.design import GAIN_BITS, GAIN_FRACTION_BITS
@@ -46,7 +46,6 @@ def render_core(core: Core, name: str) -> tuple[Manifest, dict[str, bytes]]:
     shared |= {
         "rest_bits": Range(-1, core.interval - 2).signed_bits,
         "drain_bits": core.latency.bit_length(),
-        "crc_polynomial": CRC_POLYNOMIAL,
     }
     texts = [render(f"{each}.v", manifest=classifier, **shared) for each in ("core", *suffixes)]
     texts += parts.values()

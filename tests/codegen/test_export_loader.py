@@ -125,7 +125,8 @@ def test_a_wrong_image_is_refused_before_any_write(tmp_path, board):
     with pytest.raises(rig.loader.CoreError, match="is for format"):
         rig.core.load(image(tmp_path, linear(1, 2, 3, 4)))
     whole = path.read_text()
-    for text in ("", whole[:-12], whole[:-3], whole[-12:], "08 00000001\n" + whole, "\xff" + whole):
+    changed = whole[:22] + "01"[whole[22] == "0"] + whole[23:]
+    for text in ("", changed, whole[:-12], whole[:-3], whole[-12:], "08 00000001\n" + whole, "\xff" + whole):
         path.write_text(text, "latin-1")
         with pytest.raises(ValueError, match=r"model\.load"):
             rig.core.load(path)
@@ -142,6 +143,11 @@ def test_an_image_with_any_write_lost_or_changed_never_comes_into_use(tmp_path, 
             for write in (*writes[:place], *instead, *writes[place + 1 :]):
                 rig.ask(WRITE, *write)
             rig.ask(WRITE, *commit, response=SLVERR)
+    for first, second in ((12, 12), (12, 13), (13, 12)):
+        flips = {1: 1 << first, 2: 1 << second}
+        for place, (offset, value) in enumerate(writes):
+            rig.ask(WRITE, offset, value ^ flips.get(place, 0))
+        rig.ask(WRITE, *commit, response=SLVERR)
     assert [rig.classify(pulse)] == A.predict([pulse]) != B.predict([pulse])
 
 
