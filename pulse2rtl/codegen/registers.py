@@ -106,6 +106,6 @@ def load_image(loading: Loading, format_number: int) -> bytes:
     writes = []
     for words, address in loading.image():
         writes += [*((OFFSETS["load_data"], word) for word in words), (OFFSETS["load_address"], address)]
-    checksum = crc32(b"".join(pack("<BI", *write) for write in writes))
+    checksum = crc32(b"".join(pack("<I", value ^ offset) for offset, value in writes))
     writes = [(OFFSETS["load_start"], checksum), *writes, (OFFSETS["commit"], format_number)]
     return "".join(f"{offset:02x} {value:08x}\n" for offset, value in writes).encode()
