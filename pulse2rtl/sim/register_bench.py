@@ -1,15 +1,16 @@
 """The cocotb tests of a core's AXI4-Lite port."""
 
 import random
+from collections.abc import Coroutine
 from itertools import cycle
 from pathlib import Path
 from typing import Any
 
 import cocotb
-from cocotb.triggers import ClockCycles
+from cocotb.triggers import ClockCycles, SimTimeoutError, with_timeout
 from cocotbext.axi import AxiLiteBus, AxiLiteMaster, AxiResp
 
-from pulse2rtl.sim.harness import Harness, bursts, require
+from pulse2rtl.sim.harness import CLOCK_NS, Harness, bursts, require
 from pulse2rtl.sim.script import SCRIPT_FILE, Event, Script
 
 SCRIPT = Script.model_validate_json(Path(SCRIPT_FILE).read_bytes())
@@ -19,19 +20,32 @@ UNMAPPED = 0xFC
 # A write is answered within this many cycles. Only a short image is loaded again for a reset in each.
 WRITE_CYCLES = 6
 SHORT_IMAGE = 200
+# However the bench pauses its side of the bus.
+ANSWER_CYCLES = 200
+
+
+async def in_time(work: Coroutine[Any, Any, Any], cycles: int, failure: str) -> Any:
+    try:
+        return await with_timeout(work, cycles * CLOCK_NS, "ns")
+    except SimTimeoutError:
+        raise AssertionError(failure) from None
 
 
 class Bus:
     def __init__(self, dut: Any) -> None:
         self.master = AxiLiteMaster(AxiLiteBus.from_prefix(dut, "s_axil"), dut.aclk, dut.aresetn, False)
 
+    async def answer(self, offset: int) -> Any:
+        return await in_time(self.master.read(offset, 4), ANSWER_CYCLES, "a read was never answered")
+
     async def read(self, name: str) -> int:
-        answer = await self.master.read(REGISTERS[name].offset, 4)
+        answer = await self.answer(REGISTERS[name].offset)
         require(answer.resp == AxiResp.OKAY, f"reading {name} was refused")
         return int.from_bytes(answer.data, "little")
 
     async def accepts(self, offset: int, value: int, *, length: int = 4) -> bool:
-        return (await self.master.write(offset, value.to_bytes(4, "little")[:length])).resp == AxiResp.OKAY
+        write = self.master.write(offset, (value % 2**32).to_bytes(4, "little")[:length])
+        return (await in_time(write, ANSWER_CYCLES, "a write was never answered")).resp == AxiResp.OKAY
 
     async def write_all(self, writes: list[tuple[int, int]]) -> None:
         for write in writes:
@@ -44,7 +58,7 @@ async def start(dut: Any) -> tuple[Harness, Bus]:
     return harness, bus
 
 
-@cocotb.test(timeout_time=10, timeout_unit="ms")
+@cocotb.test()
 async def registers(dut: Any) -> None:
     harness, bus = await start(dut)
     rng, writing, reading = random.Random(0), bus.master.write_if, bus.master.read_if
@@ -57,7 +71,7 @@ async def registers(dut: Any) -> None:
     ):
         channel.set_pause_generator(bursts(rng, 5, 3))
     require(await bus.read("format") == CORE.format_number, "the format register is not that of core.json")
-    require((await bus.master.read(UNMAPPED, 4)).resp == AxiResp.SLVERR, "a read of no register was accepted")
+    require((await bus.answer(UNMAPPED)).resp == AxiResp.SLVERR, "a read of no register was accepted")
     require(not await bus.accepts(UNMAPPED, 0), "a write to no register was accepted")
     for name, register in REGISTERS.items():
         if register.access == "read":
@@ -68,7 +82,7 @@ async def registers(dut: Any) -> None:
                 require(await bus.accepts(register.offset, value), f"{name} = {value} was refused")
                 for wrong, length in (
                     (register.least - 1, 4),
-                    ((register.most + 1) % 2**32, 4),
+                    (register.most + 1, 4),
                     (value ^ 1, 3),
                 ):
                     require(
@@ -84,6 +98,8 @@ async def registers(dut: Any) -> None:
     if CORE.loadable:
         *writes, commit = SCRIPT.changes[0].writes
         require(not await bus.accepts(*commit), "a commit with no image was accepted")
+        for offset in {offset for offset, _ in writes}:
+            require(not await bus.accepts(offset, 0, length=3), "part of a word of an image was accepted")
         await bus.write_all(writes[: min(len(writes) // 2, 20)])
         require(not await bus.accepts(*commit), "a commit of part of an image was accepted")
     await harness.reset()
@@ -93,7 +109,7 @@ async def registers(dut: Any) -> None:
     require(await bus.read("results") == len(events), "the results register miscounts")
 
 
-@cocotb.test(timeout_time=10, timeout_unit="ms")
+@cocotb.test()
 async def spoilt_images(dut: Any) -> None:
     """An image with a write lost, repeated or changed, or cut by a reset, is refused."""
     harness, bus = await start(dut)
@@ -130,8 +146,11 @@ async def reload_during_traffic(dut: Any) -> None:
         for number, write in enumerate(change.writes):
             if number == len(change.writes) - 1:
                 earliest = harness.sink.count()
-                wrong_format = CORE.loadable and await bus.accepts(write[0], write[1] ^ 1)
-                require(not wrong_format, "a commit with another format number was accepted")
+                for value, length in (
+                    ((write[1] - 1, 4), (write[1] + 1, 4), (write[1], 3)) if CORE.loadable else ()
+                ):
+                    accepted = await bus.accepts(write[0], value, length=length)
+                    require(not accepted, "a commit without the whole format number was accepted")
             require(await bus.accepts(*write), f"write {number} of the image was refused")
         latest = len(sent) + 1
         if CORE.loadable:
@@ -142,7 +161,7 @@ async def reload_during_traffic(dut: Any) -> None:
                 await bus.accepts(REGISTERS["load_address"].offset, 0)
         await ClockCycles(dut.aclk, 4 * CORE.interval_cycles + SCRIPT.patience)
         feeder.cancel()
-        await harness.source.wait()
+        await in_time(harness.source.wait(), 4 * SCRIPT.patience, "the input stays stalled after a reload")
         await ClockCycles(dut.aclk, SCRIPT.patience)
         results = [f"{harness.sink.recv_nowait().tdata[0]:x}" for _ in range(harness.sink.count())]
         require(len(results) == len(sent), f"{len(sent)} packets gave {len(results)} results during a reload")

@@ -19,9 +19,13 @@ CASES = [(kind, rule, rank) for rank in range(MUTANTS_A_RULE_AND_KIND) for rule 
 CASES = CASES[:: 1 if LONG else 3]
 SIMULATORS = ["icarus", "verilator"] if LONG else ["icarus"]
 
-# Changed lines that alter a core's inner state and not its results, which is too much for ABC to prove.
+# Changed lines, after their core's kind, that alter a core's inner state and not its results.
+# That is too much for ABC to prove.
 HARMLESS = {
-    r"if \(!1'b1\) unit\d+_step <= ": (
+    r"indexed: .* assign goes_before.* <= places": (
+        "An indexed core keeps distances alone, so the order of two equal ones makes no difference."
+    ),
+    r"if \(!1'b1\) unit\d+_step <= |if \(!aresetn\) unit\d+_step <= \d+'d1;": (
         "A program that runs on after a reset only adds to its accumulator. The next event sets the step "
         "again, and its first step replaces the accumulator."
     ),
@@ -67,7 +71,8 @@ def test_a_mutant_is_caught_or_changes_nothing(kind, rule, rank, simulator, tmp_
     except CheckError as error:
         print(f"Caught: {error}")
         return
-    argument = next((why for pattern, why in HARMLESS.items() if re.search(pattern, mutant.new)), None)
+    change = f"{kind}: {mutant.new}"
+    argument = next((why for pattern, why in HARMLESS.items() if re.search(pattern, change)), None)
     assert argument or equivalent(tmp_path, "original", "mutant", mutant.file), f"sim passes {mutant}"
     print(f"Equivalent: {argument or 'proved'}")
 
@@ -80,6 +85,21 @@ def test_the_equivalence_check_tells_changes_apart(new, alike, tmp_path):
     [number] = [number for number, line in enumerate(lines) if old in line]
     mutated(tmp_path, Mutant(file, number, lines[number], lines[number].replace(old, new)))
     assert equivalent(tmp_path, "original", "mutant", file) is alike
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("if (!aresetn) {taking", "if (aresetn) {taking", "never answered"),
+        ("value == FORMAT_NUMBER", "value >= FORMAT_NUMBER", "whole format number"),
+    ],
+)
+def test_a_fault_in_the_registers_is_caught(tmp_path, old, new, cause):
+    generate("reloadable", tmp_path)
+    file = tmp_path / "rtl" / "core_registers.v"
+    file.write_text(file.read_text().replace(old, new))
+    with pytest.raises(CheckError, match=cause):
+        pulse2rtl.simulate(tmp_path, simulator="icarus")
 
 
 def test_a_rearming_level_that_follows_the_baseline_a_block_early_is_caught(tmp_path):
