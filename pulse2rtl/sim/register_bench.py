@@ -2,13 +2,14 @@
 
 import random
 from collections.abc import Coroutine
-from itertools import cycle
+from itertools import chain, cycle, repeat
 from pathlib import Path
 from typing import Any
 
 import cocotb
-from cocotb.triggers import ClockCycles, SimTimeoutError, with_timeout
+from cocotb.triggers import ClockCycles, RisingEdge, SimTimeoutError, with_timeout
 from cocotbext.axi import AxiLiteBus, AxiLiteMaster, AxiResp
+from cocotbext.axi.axil_channels import AxiLiteAWTransaction, AxiLiteWTransaction
 
 from pulse2rtl.sim.harness import CLOCK_NS, Harness, bursts, require
 from pulse2rtl.sim.script import SCRIPT_FILE, Event, Script
@@ -17,6 +18,9 @@ SCRIPT = Script.model_validate_json(Path(SCRIPT_FILE).read_bytes())
 CORE = SCRIPT.core
 REGISTERS = {register.name: register for register in CORE.registers or ()}
 UNMAPPED = 0xFC
+WHOLE_WORD = 0b1111
+# Long enough for a write to be made and answered within one gap.
+GAP_CYCLES = 16
 # A write is answered within this many cycles. Only a short image is loaded again for a reset in each.
 WRITE_CYCLES = 6
 SHORT_IMAGE = 200
@@ -43,9 +47,18 @@ class Bus:
         require(answer.resp == AxiResp.OKAY, f"reading {name} was refused")
         return int.from_bytes(answer.data, "little")
 
-    async def accepts(self, offset: int, value: int, *, length: int = 4) -> bool:
-        write = self.master.write(offset, (value % 2**32).to_bytes(4, "little")[:length])
-        return (await in_time(write, ANSWER_CYCLES, "a write was never answered")).resp == AxiResp.OKAY
+    async def accepts(self, offset: int, value: int, *, strobes: int = WHOLE_WORD) -> bool:
+        # Channel by channel, since the master's own write would zero the bytes that have no strobe.
+        channels = self.master.write_if
+        channels.aw_channel.send_nowait(AxiLiteAWTransaction(awaddr=offset))
+        channels.w_channel.send_nowait(AxiLiteWTransaction(wdata=value % 2**32, wstrb=strobes))
+        answer = await in_time(channels.b_channel.recv(), ANSWER_CYCLES, "a write was never answered")
+        return int(answer.bresp) == AxiResp.OKAY
+
+    async def require_whole_words(self, offset: int, value: int) -> None:
+        for byte in range(4):
+            accepted = await self.accepts(offset, value, strobes=WHOLE_WORD ^ 1 << byte)
+            require(not accepted, f"a write of part of a word to {offset:#x} was accepted")
 
     async def write_all(self, writes: list[tuple[int, int]]) -> None:
         for write in writes:
@@ -80,14 +93,9 @@ async def registers(dut: Any) -> None:
             require(await bus.read(name) == register.reset, f"{name} does not start at {register.reset}")
             for value in (register.most, register.least):
                 require(await bus.accepts(register.offset, value), f"{name} = {value} was refused")
-                for wrong, length in (
-                    (register.least - 1, 4),
-                    (register.most + 1, 4),
-                    (value ^ 1, 3),
-                ):
-                    require(
-                        not await bus.accepts(register.offset, wrong, length=length), f"{name} took {wrong}"
-                    )
+                for wrong in (register.least - 1, register.most + 1):
+                    require(not await bus.accepts(register.offset, wrong), f"{name} took {wrong}")
+                await bus.require_whole_words(register.offset, register.most + register.least - value)
                 require(await bus.read(name) == value, f"{name} does not keep {value}")
                 require(
                     name == "gain" or getattr(dut, name).value == value, f"{name} does not reach its port"
@@ -98,8 +106,8 @@ async def registers(dut: Any) -> None:
     if CORE.loadable:
         *writes, commit = SCRIPT.changes[0].writes
         require(not await bus.accepts(*commit), "a commit with no image was accepted")
-        for offset in {offset for offset, _ in writes}:
-            require(not await bus.accepts(offset, 0, length=3), "part of a word of an image was accepted")
+        for offset in sorted({offset for offset, _ in writes}):
+            await bus.require_whole_words(offset, 0)
         await bus.write_all(writes[: min(len(writes) // 2, 20)])
         require(not await bus.accepts(*commit), "a commit of part of an image was accepted")
     await harness.reset()
@@ -137,28 +145,34 @@ async def spoilt_images(dut: Any) -> None:
 
 @cocotb.test()
 async def reload_during_traffic(dut: Any) -> None:
-    """Exactly the old model's answers, then exactly the new one's, with no gap in the input."""
+    """Exactly the old model's answers, then exactly the new one's, with and without gaps in the input."""
     harness, bus = await start(dut)
     old = SCRIPT.changes[-1].events
     for change in SCRIPT.changes:
         sent: list[int] = []
         feeder = cocotb.start_soon(_feed(harness, old, sent))
-        for number, write in enumerate(change.writes):
-            if number == len(change.writes) - 1:
-                earliest = harness.sink.count()
-                for value, length in (
-                    ((write[1] - 1, 4), (write[1] + 1, 4), (write[1], 3)) if CORE.loadable else ()
-                ):
-                    accepted = await bus.accepts(write[0], value, length=length)
-                    require(not accepted, "a commit without the whole format number was accepted")
+        *writes, last = change.writes
+        for number, write in enumerate(writes):
             require(await bus.accepts(*write), f"write {number} of the image was refused")
+        if CORE.loadable:
+            for wrong in (last[1] - 1, last[1] + 1):
+                require(
+                    not await bus.accepts(last[0], wrong), "a commit with another format number was accepted"
+                )
+            await bus.require_whole_words(*last)
+        if change is SCRIPT.changes[-1]:
+            await _hinder(harness, bus)
+        earliest = harness.sink.count()
+        require(await bus.accepts(*last), "the write that changes the model was refused")
         latest = len(sent) + 1
         if CORE.loadable:
-            require(not await bus.accepts(*change.writes[-1]), "one image was committed twice")
+            require(not await bus.accepts(*last), "one image was committed twice")
             # Whatever is written now must be refused, or go to a bank that no event reads any more.
             for _ in range(4):
                 await bus.accepts(REGISTERS["load_data"].offset, 0x5A5A5A5A)
                 await bus.accepts(REGISTERS["load_address"].offset, 0)
+        harness.source.clear_pause_generator()
+        harness.source.pause = False
         await ClockCycles(dut.aclk, 4 * CORE.interval_cycles + SCRIPT.patience)
         feeder.cancel()
         await in_time(harness.source.wait(), 4 * SCRIPT.patience, "the input stays stalled after a reload")
@@ -176,6 +190,18 @@ async def reload_during_traffic(dut: Any) -> None:
             await harness.reset()
         harness.send(old)
         await harness.expect(old, "after a reload")
+
+
+async def _hinder(harness: Harness, bus: Bus) -> None:
+    """Make the next write fall into a gap within a packet, and keep its answer waiting."""
+    dut = harness.dut
+    harness.source.set_pause_generator(cycle([False, *[True] * GAP_CYCLES]))
+    await ClockCycles(dut.aclk, GAP_CYCLES)
+    for _ in range(3 * GAP_CYCLES + SCRIPT.patience if CORE.beats > 1 else 0):
+        await RisingEdge(dut.aclk)
+        if dut.s_axis_tvalid.value and dut.s_axis_tready.value and not dut.s_axis_tlast.value:
+            break
+    bus.master.write_if.b_channel.set_pause_generator(chain([True] * GAP_CYCLES, repeat(False)))
 
 
 async def _feed(harness: Harness, events: list[Event], sent: list[int]) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pulse2rtl.codegen import Core
 from pulse2rtl.codegen.registers import OFFSETS, load_image
-from pulse2rtl.design import Design, Neighbours, Polynomial, Range
+from pulse2rtl.design import Design, Neighbours, Polynomial, Projection, Range, Row, Sum, Window
 from pulse2rtl.errors import InputError
 from pulse2rtl.manifest import IMAGE_FILE, Manifest
 
@@ -20,7 +20,7 @@ def changes(folder: Path, core: Manifest, planned: Core, other: Design | None) -
     if not core.loadable:
         gains = (design.gain * 7 // 8 + 1, min(design.gain * 5 // 4, 0xFFFF), design.gain)
         return [(replace(design, gain=gain), [(OFFSETS["gain"], gain)]) for gain in gains]
-    other = other or _variation(design)
+    other = other or _variation(planned)
     try:
         own = _parsed((folder / IMAGE_FILE).read_bytes())
     except (OSError, ValueError):
@@ -32,24 +32,38 @@ def _parsed(image: bytes) -> Writes:
     return [(int(offset, 16), int(value, 16)) for offset, value in map(bytes.split, image.splitlines())]
 
 
-def _variation(design: Design) -> Design:
-    """A model of the same shape, and no wider, that differs in every memory."""
+def _varied_row(row: Row, window: Window, *, scaled: bool) -> Row:
+    sums, bits = row.sum_range(window), row.output_range(window).signed_bits
+    step = (sums.high - sums.low) // 8 + 1
+    row = replace(
+        row, weights=row.weights[::-1], offset=row.offset + (step if sums.high < -sums.low else -step)
+    )
+    if not scaled:
+        return row
+    return replace(row, shift=row.shift + 1, bits=max(bits - 1, 2))
+
+
+def _varied_polynomial(polynomial: Polynomial, projection: Projection, format_: Design) -> Polynomial:
+    assert isinstance(format_.decision, Polynomial)
+    room, values, sums = format_.decision.value_ranges(format_.projection.ranges), list(projection.ranges), []
+    for node in polynomial.sums:
+        terms = tuple(replace(term, coefficient=term.coefficient // 2) for term in node.terms)
+        halved = Sum(node.bias // 2, terms)
+        excess = halved.output_range(values).signed_bits - room[len(values)].signed_bits
+        sums.append(replace(halved, shift=max(node.shift + 1, excess)))
+        values.append(sums[-1].output_range(values))
+    return replace(polynomial, sums=tuple(sums))
+
+
+def _variation(core: Core) -> Design:
+    """A model that fits the core, and differs from its own in every memory."""
+    design = core.model
     projection, decision, charges = design.projection, design.decision, design.charges
     if not projection.picks:
-        rows = [replace(row, weights=row.weights[::-1]) for row in projection.rows]
-        rows = [replace(row, shift=row.shift + 1, offset=row.offset ^ 1) if row.bits else row for row in rows]
+        rows = (_varied_row(row, design.window, scaled=core.projection.scaled) for row in projection.rows)
         projection = replace(projection, rows=tuple(rows))
     if isinstance(decision, Polynomial):
-        sums = [
-            replace(
-                node,
-                bias=node.bias // 2,
-                terms=tuple(replace(t, coefficient=t.coefficient // 2) for t in node.terms),
-                shift=node.shift + 1,
-            )
-            for node in decision.sums
-        ]
-        decision = replace(decision, sums=tuple(sums))
+        decision = _varied_polynomial(decision, projection, core.format)
     elif isinstance(decision, Neighbours):
         decision = replace(decision, features=tuple(column[::-1] for column in decision.features))
     if charges:

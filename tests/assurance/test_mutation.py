@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from pathlib import Path
 
 import pytest
 from assurance.cores import KINDS, generate
@@ -10,7 +11,7 @@ from assurance.mutants import RULES, Mutant, mutants
 from tools import LONG
 
 import pulse2rtl
-from pulse2rtl.errors import CheckError
+from pulse2rtl.errors import CheckError, ToolError
 
 SEED = "0"
 MUTANTS_A_RULE_AND_KIND = 1
@@ -33,7 +34,10 @@ HARMLESS = {
         "A scan's last entries reach the lanes' lists within six cycles of a reset. In this core the next "
         "event takes longer than that to reach the decision, and then clears the lists."
     ),
-    r"biased\d <= whole\d \+ settings\d\[\{banks\[5\]": (
+    r"scanning: .* always @\* class\d_beats\d = ": (
+        "The counts of the classes hold from the tally's end until after the result has been read."
+    ),
+    r"biased\d <= whole\d \+ settings\d\[\{banks\[5\]|highest\d <= settings\d\[\{banks\[6\]": (
         "This is the bank of the cycle before the window's last beat. The banks swap only between "
         "events, and this core's window has several beats."
     ),
@@ -68,7 +72,8 @@ def test_a_mutant_is_caught_or_changes_nothing(kind, rule, rank, simulator, tmp_
     print(mutant)
     try:
         pulse2rtl.simulate(mutated(tmp_path, mutant), simulator=simulator)
-    except CheckError as error:
+    except (CheckError, ToolError) as error:
+        assert isinstance(error, CheckError) or Path(mutant.file).name in str(error)
         print(f"Caught: {error}")
         return
     change = f"{kind}: {mutant.new}"
@@ -88,15 +93,24 @@ def test_the_equivalence_check_tells_changes_apart(new, alike, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "cause"),
+    ("module", "old", "new", "cause"),
     [
-        ("if (!aresetn) {taking", "if (aresetn) {taking", "never answered"),
-        ("value == FORMAT_NUMBER", "value >= FORMAT_NUMBER", "whole format number"),
+        ("core_registers", "if (!aresetn) {taking", "if (aresetn) {taking", "never answered"),
+        ("core_registers", "value == FORMAT_NUMBER", "value >= FORMAT_NUMBER", "another format number"),
+        ("core_registers", "whole_word && intact", "intact", "part of a word"),
+        ("core_registers", "if (judging) begin", "begin", "changes the model was refused"),
+        (
+            "core_projection",
+            "whole0 + settings0",
+            "whole0 - settings0",
+            "not the old model's and then the new",
+        ),
+        ("core", "&& !beat_valid", "|| !beat_valid", "not the old model's and then the new"),
     ],
 )
-def test_a_fault_in_the_registers_is_caught(tmp_path, old, new, cause):
+def test_a_fault_in_reloading_is_caught(tmp_path, module, old, new, cause):
     generate("reloadable", tmp_path)
-    file = tmp_path / "rtl" / "core_registers.v"
+    file = tmp_path / "rtl" / f"{module}.v"
     file.write_text(file.read_text().replace(old, new))
     with pytest.raises(CheckError, match=cause):
         pulse2rtl.simulate(tmp_path, simulator="icarus")
