@@ -1,5 +1,6 @@
 """The Verilog under Icarus, the design's NumPy and the slow oracle agree on every bit of random designs."""
 
+from itertools import product
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
@@ -13,7 +14,9 @@ from hypothesis import strategies as st
 from tools import LONG, lint
 
 import pulse2rtl
+from pulse2rtl.codegen import Hardware, plan
 from pulse2rtl.sim import stimuli, verification
+from pulse2rtl.sim.widest import widest_model
 
 # Five kinds in two shares each: 30 designs, or 1,000 in the long run.
 SHARES = 2
@@ -76,6 +79,14 @@ def test_rare_reloadable_designs(kind, number):
     design, options = designs.random_design(Random(number), kind)
     assert options["reload"]
     require_agreement(design, options)
+
+
+def test_every_reloadable_core_holds_its_own_model_and_a_wider_one():
+    for number, kind in product(range(150), ("linear", "polynomial", "scanning")):
+        design, options = designs.random_design(Random(number), kind)
+        if options["reload"]:
+            core = plan(design, Hardware(**options))
+            assert core.projection.projection.picks or widest_model(core.format) != core.format
 
 
 def test_the_random_designs_reach_the_awkward_cases():

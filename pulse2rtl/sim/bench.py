@@ -99,7 +99,10 @@ async def reset_in_mid_packet(dut: Any) -> None:
     harness, rng = await start(dut)
     span = CORE.beats + CORE.latency_cycles
     moments = {1, CORE.beats // 2, *range(CORE.beats, min(CORE.beats + 9, span)), span, span + 2}
-    for moment in sorted(moments | {rng.randint(1, 2 * span) for _ in range(6)}):
+    moments |= {rng.randint(1, 2 * span) for _ in range(6)}
+    # Then each cycle of the way, from its end back, for as long as there is time.
+    moments.update(range(span, 0, -1)[: SCRIPT.cycles_for_resets // (2 * span + CORE.interval_cycles)])
+    for moment in sorted(moments):
         harness.sink.pause = rng.random() < 0.5
         harness.send(rng.choices(EVENTS, k=3))
         await ClockCycles(dut.aclk, moment + 1)

@@ -10,7 +10,7 @@ from pulse2rtl.design.front_end import TIMESTAMP_BITS
 from pulse2rtl.errors import CheckError
 from pulse2rtl.manifest import Manifest
 from pulse2rtl.sim.backend import Start
-from pulse2rtl.sim.streams import creeping_stream, one_pulse
+from pulse2rtl.sim.streams import creeping_stream, edge_stream, one_pulse
 from pulse2rtl.words import describe_mismatch, field_of, integers, stream_beats, to_words
 
 PROBE_MODULE = "pulse2rtl__stream"
@@ -88,6 +88,8 @@ def check_stream(start: Start, core: Manifest, design: Design, stream: np.ndarra
     order, control = _disturbed(len(beats), player.spacing)
     dropped = player.play("the stream with stalls", beats[order], control, expected)
     player.play_unhindered("pulses on the trigger's edges", *player.prepared(edges))
+    raised = edge_stream(design, len(edges) // 16, core.samples_per_clock, high=True)
+    player.play_unhindered("pulses on a high baseline", *player.prepared(raised))
     player.play_unhindered("a creeping baseline", *player.prepared(creeping_stream(design)))
     _check_resets(player)
     return (

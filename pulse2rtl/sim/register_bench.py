@@ -127,6 +127,8 @@ async def spoilt_images(dut: Any) -> None:
     opening, (offset, value), *rest = writes
     spoilt = {
         "a write lost": [opening, *rest],
+        "its checksum one too low": [(opening[0], opening[1] - 1), *writes[1:]],
+        "its checksum one too high": [(opening[0], opening[1] + 1), *writes[1:]],
         "a write repeated": [*writes, writes[-1]],
         "a bit changed": [opening, (offset, value ^ 1), *rest],
         "data taken for an address": [opening, (REGISTERS["load_address"].offset, value), *rest],
@@ -188,8 +190,21 @@ async def reload_during_traffic(dut: Any) -> None:
         if CORE.loadable:
             require(await bus.read("status") & 1 == 0, "the core stays busy after a reload")
             await harness.reset()
-        harness.send(old)
-        await harness.expect(old, "after a reload")
+        harness.send(old + change.trials)
+        await harness.expect(old + change.trials, "after a reload")
+
+
+@cocotb.test()
+async def reload_while_idle(dut: Any) -> None:
+    harness, bus = await start(dut)
+    own = SCRIPT.changes[-1]
+    if CORE.loadable and len(own.writes) <= SHORT_IMAGE:
+        before = await bus.read("status")
+        await bus.write_all(own.writes)
+        await ClockCycles(dut.aclk, SCRIPT.patience)
+        require(await bus.read("status") == before ^ 2, "the banks do not swap until an event comes")
+        harness.send(own.events[:3])
+        await harness.expect(own.events[:3], "after a reload while idle")
 
 
 async def _hinder(harness: Harness, bus: Bus) -> None:

@@ -16,14 +16,19 @@ class Event(BaseModel):
 
 
 class Change(BaseModel):
-    """Register writes as (offset, value), and events with their results once those are done."""
+    """Register writes as (offset, value), and events with their results once those are done.
+
+    The pulses of `events` are the same in every change; those of `trials` are aimed at this change's model.
+    """
 
     writes: list[tuple[int, int]]
     events: list[Event]
+    trials: list[Event]
 
 
 class Script(BaseModel):
     core: Manifest
     patience: int
+    cycles_for_resets: int
     sets: dict[str, list[Event]]
     changes: list[Change]

@@ -32,10 +32,14 @@ def hard_stream(design: Design, length: int, shapes: np.ndarray | None) -> np.nd
     return front.as_samples(upright, window)
 
 
-def edge_stream(design: Design, length: int, lanes: int) -> np.ndarray:
-    """Square pulses on a flat baseline, each on or one count beside the levels and times that decide."""
+def edge_stream(design: Design, length: int, lanes: int, *, high: bool = False) -> np.ndarray:
+    """Square pulses on a flat baseline, each on or one count beside the levels and times that decide.
+
+    With `high`, the baseline lies in the upper half of the range.
+    """
     front, window, rng = design.front_end, design.window, np.random.default_rng(0)
     assert front
+    level = window.span - 3 * _flat_level(design) if high else _flat_level(design)
     threshold, shift = front.threshold, front.fraction_shift or 0
     parts, rest = [np.zeros(_lead_in(design))], BLOCK * (front.cooling_blocks(window) + 2)
     size = max(front.hold_off, window.samples) + 2 * lanes + 2
@@ -56,7 +60,7 @@ def edge_stream(design: Design, length: int, lanes: int) -> np.ndarray:
             pulse[: spike + 1] = top
             pulse[spike] += front.pile_up_rise - (rng.random() < 0.3)
         parts += [np.full(front.delay if shift else 0, foot), pulse, np.zeros(rest + rng.integers(BLOCK))]
-    return front.as_samples(np.concatenate(parts) + _flat_level(design), window)
+    return front.as_samples(np.concatenate(parts) + level, window)
 
 
 def creeping_stream(design: Design) -> np.ndarray:

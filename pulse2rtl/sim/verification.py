@@ -152,8 +152,16 @@ def _run_benches(
     script = Script(
         core=core,
         patience=backend.patience,
+        cycles_for_resets=2 * BENCH_CYCLES_A_SET,
         sets={name: _events(design, core, pulses) for name, pulses in samples.items()},
-        changes=[Change(writes=writes, events=_events(model, core, traffic)) for model, writes in reloads],
+        changes=[
+            Change(
+                writes=writes,
+                events=_events(model, core, traffic),
+                trials=[] if model == design else _trials(model, core),
+            )
+            for model, writes in reloads
+        ],
     )
     (backend.work / SCRIPT_FILE).write_text(script.model_dump_json(), "utf-8")
     backend.run_bench(["pulse2rtl.sim.bench", *(["pulse2rtl.sim.register_bench"] if reloads else [])])
@@ -173,6 +181,11 @@ def _run_benches(
 def _require_stated(what: str, measured: float, stated: float) -> None:
     if measured != stated:
         raise CheckError(f"the measured {what} is {measured:g}, but core.json states {stated}")
+
+
+def _trials(model: Design, core: Manifest) -> list[Event]:
+    most = BENCH_CYCLES_A_SET // 8 // core.interval_cycles
+    return [event for _, pulses in stimuli(model) for event in _events(model, core, _spread(pulses, most))]
 
 
 def _events(design: Design, core: Manifest, pulses: np.ndarray) -> list[Event]:

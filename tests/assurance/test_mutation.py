@@ -92,33 +92,28 @@ def test_the_equivalence_check_tells_changes_apart(new, alike, tmp_path):
     assert equivalent(tmp_path, "original", "mutant", file) is alike
 
 
-@pytest.mark.parametrize(
-    ("module", "old", "new", "cause"),
-    [
-        ("core_registers", "if (!aresetn) {taking", "if (aresetn) {taking", "never answered"),
-        ("core_registers", "value == FORMAT_NUMBER", "value >= FORMAT_NUMBER", "another format number"),
-        ("core_registers", "whole_word && intact", "intact", "part of a word"),
-        ("core_registers", "if (judging) begin", "begin", "changes the model was refused"),
-        (
-            "core_projection",
-            "whole0 + settings0",
-            "whole0 - settings0",
-            "not the old model's and then the new",
-        ),
-        ("core", "&& !beat_valid", "|| !beat_valid", "not the old model's and then the new"),
-    ],
-)
-def test_a_fault_in_reloading_is_caught(tmp_path, module, old, new, cause):
-    generate("reloadable", tmp_path)
+# Kind, module, text, its replacement, and what `sim` then says. Each is beyond the reach of plain traffic.
+SUBTLE = [
+    ("front_end", "core_trigger", "if (block_ends) rearm", "rearm", "creeping baseline"),
+    ("front_end", "core_front_end", "wire [5:0] whole", "wire [4:0] whole", "high baseline"),
+    ("scanning", "core_decision", "finished <= aresetn && ", "finished <= ", "after a reset"),
+    ("reloadable", "core_registers", "if (!aresetn) {taking", "if (aresetn) {taking", "never answered"),
+    ("reloadable", "core_registers", "== FORMAT_NUMBER", ">= FORMAT_NUMBER", "another format number"),
+    ("reloadable", "core_registers", "whole_word && intact", "intact", "part of a word"),
+    ("reloadable", "core_registers", "if (judging) begin", "begin", "changes the model was refused"),
+    ("reloadable", "core_registers", "~crc == promised", "~crc >= promised", "spoilt images"),
+    ("reloadable", "core_projection", "whole0 + settings0", "whole0 - settings0", "reload"),
+    ("reloadable", "core_projection", "reg [4:0] shift0", "reg [3:0] shift0", "reload"),
+    ("reloadable", "core", "wire signed [17:0] z0", "wire signed [16:0] z0", "reload"),
+    ("reloadable", "core", "&& !beat_valid", "&& beat_valid", "reload"),
+    ("reloadable", "core", "&& !beat_valid", "|| !beat_valid", "reload"),
+]
+
+
+@pytest.mark.parametrize(("kind", "module", "old", "new", "cause"), SUBTLE[:: 1 if LONG else 2])
+def test_a_subtle_fault_is_caught(tmp_path, kind, module, old, new, cause):
+    generate(kind, tmp_path)
     file = tmp_path / "rtl" / f"{module}.v"
     file.write_text(file.read_text().replace(old, new))
     with pytest.raises(CheckError, match=cause):
-        pulse2rtl.simulate(tmp_path, simulator="icarus")
-
-
-def test_a_rearming_level_that_follows_the_baseline_a_block_early_is_caught(tmp_path):
-    generate("front_end", tmp_path)
-    file = tmp_path / "rtl" / "core_trigger.v"
-    file.write_text(file.read_text().replace("if (block_ends) rearm", "rearm"))
-    with pytest.raises(CheckError, match="creeping baseline"):
         pulse2rtl.simulate(tmp_path, simulator="icarus")
