@@ -26,7 +26,7 @@ synth: $(VENV)/installed
 
 # The tests run side by side, so each keeps to one thread.
 test: $(VENV)/with-test
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n auto $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --dist worksteal $(ARGS)
 
 lint: $(VENV)/with-lint
 	$(BIN)/ruff check .

@@ -1,12 +1,14 @@
 """Finding Verilator and Icarus, installing them when PATH has none that is new enough, and running tools."""
 
 import asyncio
+import atexit
 import hashlib
 import os
 import re
 import shutil
 import subprocess
 import sys
+import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -95,6 +97,18 @@ def locate(simulator: Simulator) -> Path:
             f"put {simulator.program} {major}.{minor:03} or later on PATH, or try again with a network"
         ) from None
     return prefix / "bin" / simulator.program
+
+
+@cache
+def iverilog() -> tuple[str | Path, ...]:
+    """The start of its command. It hands its own folder to a shell unquoted, so ours goes by a plain link."""
+    program = locate(ICARUS)
+    if not program.is_relative_to(cache_folder()):
+        return (program,)
+    link = Path(tempfile.mkdtemp(prefix="pulse2rtl-"), "ivl")
+    atexit.register(shutil.rmtree, link.parent, ignore_errors=True)
+    link.symlink_to(program.parents[1] / "lib" / "ivl")
+    return program, "-B", link
 
 
 def installed(group: str, packages: Sequence[str]) -> Path:

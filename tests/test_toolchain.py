@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 
@@ -45,6 +46,23 @@ def test_a_simulator_on_path_is_used_if_it_is_new_enough(tmp_path, version, used
     program.write_text(f"#!/bin/sh\necho Icarus Verilog version {version}\n")
     program.chmod(0o755)
     assert (version in start(tmp_path).communicate()[0]) == used
+
+
+def test_icarus_compiles_from_a_cache_whose_path_has_a_space(tmp_path):
+    prefix = toolchain.installed("simulators", toolchain.PACKAGES)
+    cache = tmp_path / "l'été dernier"
+    (cache / "pulse2rtl").mkdir(parents=True)
+    (cache / "pulse2rtl" / prefix.name).symlink_to(prefix)
+    (tmp_path / "top.v").write_text("module top; endmodule")
+    program = "from pulse2rtl.toolchain import iverilog, run; print(run([*iverilog(), '-v', 'top.v']))"
+    environment = bare(tmp_path) | {"XDG_CACHE_HOME": str(cache)}
+    printed = subprocess.check_output(
+        [sys.executable, "-c", program], cwd=tmp_path, env=environment, text=True
+    )
+    [compiler] = re.findall(r"\| *(.*/ivl) -v", printed)
+    assert " " not in compiler
+    assert not compiler.startswith(str(prefix))
+    assert (tmp_path / "a.out").exists()
 
 
 def test_build_needs_no_simulator_and_sim_fails_without_one(tmp_path):

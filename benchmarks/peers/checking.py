@@ -69,7 +69,7 @@ def checked_latency(
     )
     icarus = toolchain.locate(toolchain.ICARUS)
     for command in (
-        [icarus, "-g2012", "-s", "testbench", "-o", "compiled", "testbench.v", *verilog.files],
+        [*toolchain.iverilog(), "-g2012", "-s", "testbench", "-o", "compiled", "testbench.v", *verilog.files],
         [icarus.with_name("vvp"), "-n", "compiled"],
     ):
         seen = run_command(command, timeout=run.timeout, cwd=folder).output.split()

@@ -22,7 +22,7 @@ class Icarus(Backend):
     def _compile(self, top: str, *options: str | Path) -> list[str | Path]:
         output = f"{top}.vvp"
         toolchain.run(
-            [self.program, "-g2005", "-o", output, "-s", top, *options, *self.sources], cwd=self.work
+            [*toolchain.iverilog(), "-g2005", "-o", output, "-s", top, *options, *self.sources], cwd=self.work
         )
         return [self.program.with_name("vvp"), "-n", output]
 

@@ -36,17 +36,32 @@ class Verilator(Backend):
     def _compiler(self) -> list[str]:
         return [*COMPILER, f"-I{self._include}", f"-I{self._include / 'vltstd'}"]
 
-    def _runtime_object(self, name: str) -> Path:
+    @cached_property
+    def _cache(self) -> Path:
         versions = (toolchain.run([program, "--version"]) for program in (self.program, COMPILER[0]))
-        cached = toolchain.cache_folder() / f"runtime-{toolchain.digest(*versions, *COMPILER)}" / f"{name}.o"
-        cached.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(cached.with_suffix(".lock")):
+        folder = toolchain.cache_folder() / f"runtime-{toolchain.digest(*versions, *COMPILER)}"
+        folder.mkdir(parents=True, exist_ok=True)
+        return folder
+
+    def _cached(self, name: str, source: str, *options: str) -> Path:
+        """One of Verilator's own files, compiled once for all cores."""
+        cached = self._cache / name
+        with FileLock(f"{cached}.lock"):
             if not cached.exists():
                 unfinished = cached.with_suffix(".part")
-                source = self._include / f"{name}.cpp"
-                toolchain.run([*self._compiler, "-O1", "-c", source, "-o", unfinished])
+                toolchain.run([*self._compiler, *options, "-c", self._include / source, "-o", unfinished])
                 unfinished.replace(cached)
         return cached
+
+    def _runtime_object(self, name: str) -> Path:
+        return self._cached(f"{name}.o", f"{name}.cpp", "-O1")
+
+    def _header(self, optimisation: str) -> Path:
+        """Precompiled, since parsing it takes longer than compiling a small core."""
+        compiled = self._cached(f"verilated{optimisation}.gch", "verilated.h", optimisation, "-xc++-header")
+        # g++ reads the file of this name if it cannot use the compiled one. It may be empty.
+        compiled.with_suffix("").touch()
+        return compiled.with_suffix("")
 
     def _build(self, name: str, main: Path, runtime: Sequence[str], level: str, *options: str) -> list[Path]:
         """Verilate into the folder `name`, and compile it with `main`. Returns the objects to link."""
@@ -59,8 +74,9 @@ class Verilator(Backend):
         generated = sorted(folder.glob("*.cpp"))
 
         def compiled(stem: str, sources: list[Path], optimisation: str) -> Path:
-            # One unit for many files, since most of the time goes into parsing Verilator's headers.
-            includes = [argument for source in sources[1:] for argument in ("-include", source)]
+            # One unit for many files, since each would parse the model's headers again.
+            included = (self._header(optimisation), *sources[1:])
+            includes = [argument for source in included for argument in ("-include", source)]
             command = [*self._compiler, optimisation, f"-I{folder}", *includes, "-c", sources[0]]
             toolchain.run([*command, "-o", folder / f"{stem}.o"])
             return folder / f"{stem}.o"

@@ -5,6 +5,7 @@ import json
 import os
 import random
 import re
+import shlex
 import subprocess
 import sys
 from dataclasses import replace
@@ -64,7 +65,8 @@ def bench(folder, *others):
     icarus, sources = toolchain.locate(toolchain.ICARUS), sorted(folder.glob("rtl/*.v"))
     export = folder / "export"
     assert not toolchain.run(
-        [icarus, "-g2005", "-o", "bench", *export.glob("*_tb.v"), *sources, *others], cwd=export
+        [*toolchain.iverilog(), "-g2005", "-o", "bench", *export.glob("*_tb.v"), *sources, *others],
+        cwd=export,
     )
     return subprocess.run([icarus.with_name("vvp"), "bench"], cwd=export, capture_output=True, text=True)
 
@@ -222,7 +224,9 @@ def test_two_cores_synthesise_in_one_top_level_made_of_their_templates(tmp_path)
 def test_fusesoc_runs_the_bench_and_reports_a_failure(tmp_path, variant):
     folder = moved(tmp_path, variant, "no")  # YAML would read this name as false.
     icarus = toolchain.locate(toolchain.ICARUS)
-    env = {"PATH": f"{icarus.parent}{os.pathsep}{os.environ['PATH']}"}
+    (tmp_path / "iverilog").write_text(f'#!/bin/sh\nexec {shlex.join(map(str, toolchain.iverilog()))} "$@"\n')
+    (tmp_path / "iverilog").chmod(0o755)
+    env = {"PATH": os.pathsep.join([str(tmp_path), str(icarus.parent), os.environ["PATH"]])}
     env |= {f"XDG_{kind}_HOME": str(tmp_path / kind) for kind in ("CACHE", "CONFIG", "DATA")}
     fusesoc = Path(sys.executable).with_name("fusesoc")
     command = [fusesoc, "--cores-root", ".", "run", "--target", "sim", "pulse2rtl:cores:no"]

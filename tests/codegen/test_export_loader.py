@@ -70,7 +70,7 @@ def board(tmp_path):
         folder, icarus = tmp_path / "a core", toolchain.locate(toolchain.ICARUS)
         core = pulse2rtl.generate(design, folder, name="psd", reload=True)
         (folder / "bridge.v").write_text(BRIDGE)
-        toolchain.run([icarus, "-g2005", "-o", "bridge", "bridge.v", *core.files], cwd=folder)
+        toolchain.run([*toolchain.iverilog(), "-g2005", "-o", "bridge", "bridge.v", *core.files], cwd=folder)
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
         vvp = stack.enter_context(subprocess.Popen([icarus.with_name("vvp"), "bridge"], cwd=folder, **pipes))
         actions = []
