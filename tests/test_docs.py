@@ -44,11 +44,8 @@ def test_every_block_of_a_page_runs(tmp_path, page, made):
 def test_the_readmes_commands(tmp_path):
     assert re.findall(r"^make (\w+)", blocks("README.md")[0][1], re.MULTILINE) == ["hdl", "sim", "test"]
     # This environment stands in for the one that make would install.
-    make = [
-        "make",
-        f"VENV={sys.prefix}",
-        *(f"--old-file={sys.prefix}/{stamp}" for stamp in ("installed", "with-test")),
-    ]
+    venv = os.path.relpath(sys.prefix, ROOT)
+    make = ["make", f"VENV={venv}", *(f"--old-file={venv}/{stamp}" for stamp in ("installed", "with-test"))]
     job = tmp_path / "it's a job.toml"
     job.write_text((ROOT / "examples" / "argon_linear.toml").read_text())
     options = [f"JOB={job}", f"OUT={tmp_path / 'a core'}"]
