@@ -134,7 +134,7 @@ def _write_image(job: Job, source: Path, core_folder: Path, folder: Path, say: C
         raise InputError(f"the model of the core in {core_folder} cannot be reloaded; {remedy}")
     if core.format_number != manifest.format_number:
         raise InputError(f"the core in {core_folder} is not what its design gives today; build it again")
-    if (folder / MANIFEST_FILE).exists():
+    if (folder / MANIFEST_FILE).exists() or any(folder.glob(f"ch*/{MANIFEST_FILE}")):
         raise InputError(f"{folder} holds a core that a load image would replace; pick another folder")
     if job.data.channel == "each" or job.model.shrink:
         raise InputError(

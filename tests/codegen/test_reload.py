@@ -1,12 +1,14 @@
 """Another model, trained by another job, goes into a core that is already built."""
 
 import json
+import shutil
 from dataclasses import replace
 
 import pytest
 from tools import contents
 
 import pulse2rtl
+from pulse2rtl.build import build
 from pulse2rtl.codegen import Hardware, plan
 from pulse2rtl.design import (
     ChargeOutputs,
@@ -92,6 +94,14 @@ def test_a_model_that_does_not_fit_is_told_why(build_job, first, second, cause):
     core, _ = build_job(first)
     with pytest.raises(InputError, match=cause):
         build_job(second, for_core=core)
+
+
+@pytest.mark.parametrize("place", [".", "ch0"])
+def test_an_image_never_replaces_a_core(build_job, tmp_path, place):
+    core, _ = build_job(ions(0, "kernel = 'linear'") + RELOAD)
+    shutil.copytree(core, tmp_path / "cores" / place)
+    with pytest.raises(InputError, match="holds a core that a load image would replace"):
+        build(core.with_suffix(".toml"), tmp_path / "cores", for_core=core)
 
 
 def test_cores_that_read_an_image_differently_have_different_format_numbers():
