@@ -10,7 +10,7 @@ MOST_NUDGES = 24
 def pulses_giving(projection: Projection, outputs: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Noisy legal pulses whose projection comes as near to `outputs` as least squares gets it."""
     limits = projection.window.range
-    middle, span = (limits.low + limits.high) / 2, limits.high - limits.low
+    middle, span = (limits.low + limits.high) / 2, projection.window.span
     pulses = middle + span * rng.uniform(-0.1, 0.1, (len(outputs), projection.window.samples))
     return projection.steered(pulses, outputs).astype(float)
 

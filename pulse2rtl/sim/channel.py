@@ -47,7 +47,7 @@ class Player:
         front, window, lanes = self.front, self.design.window, self.core.samples_per_clock
         # A flat tail at the bottom of the range triggers nothing, and carries the last events through.
         tail = window.samples + front.pre_trigger + front.reach + PIPELINE_BEATS * lanes
-        floor = window.range.low if front.polarity > 0 else window.range.high
+        floor = front.as_samples(np.array(0), window)
         padding = (0, tail + -(len(stream) + tail) % lanes)
         stream = np.pad(stream.astype(np.int64), padding, constant_values=floor)
         results = self.design.evaluate_stream(stream, first_timestamp=self.first_timestamp)
